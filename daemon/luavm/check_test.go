@@ -41,7 +41,8 @@ func TestSoundCodePassesAsACheckoutAndAsABundle(t *testing.T) {
 			root + "tideweir/redis/settle.lua": `return redis.call("GET", KEYS[1], ARGV[1], cjson, cmsgpack)`,
 			root + "tideweir/flood.lua":        `return {burst = math.max(1, 5)}`,
 			"http.conf":                        `not Lua;`,
-		}, sources{"spec/flood_spec.lua": `
+		}, sources{
+			"spec/flood_spec.lua": `
 			local t = require("spec.harness")
 			t.test("has a burst", function() t.equal(require("tideweir.flood"), {burst = 5}) end)`,
 		})
