@@ -1,0 +1,113 @@
+// Package risk judges clients by their events.
+package risk
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tideweir/tideweir/daemon/client"
+	"github.com/tideweir/tideweir/daemon/event"
+	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/threshold"
+)
+
+const (
+	// minExcess keeps a person who retries a tightly limited form from being banned.
+	minExcess   = 50
+	maxTracked  = 500_000
+	forgetAfter = 10 * time.Minute
+)
+
+// Offence is a client that has kept far over a route's limit.
+type Offence struct {
+	Client client.ID
+	Route  string
+	At     time.Time
+	Shadow bool
+	Reason string
+}
+
+// Overage finds the clients that keep far over their limit. Each refusal adds to a client's excess, which
+// drains at the rate of refusals that the policy tolerates, so a short burst or a slight overshoot fades.
+type Overage struct {
+	clients map[client.ID]*record
+}
+
+type record struct {
+	// ignoreUntil discards events that were on their way when the client was banned or pardoned.
+	ignoreUntil time.Time
+	last        time.Time
+	routes      map[uint32]*streak
+}
+
+type streak struct {
+	start, last time.Time
+	excess      float64
+	refused     int64
+	seconds     int
+}
+
+// NewOverage returns a tracker that has seen nothing.
+func NewOverage() *Overage { return &Overage{clients: map[client.ID]*record{}} }
+
+// Observe takes a throttled event with the threshold that it met, and returns an offence when the client
+// has now earned a ban.
+func (o *Overage) Observe(e event.Event, route string, limit threshold.Threshold, rules policy.AutoBan) *Offence {
+	r := o.clients[e.Client]
+	if r == nil {
+		if len(o.clients) >= maxTracked {
+			return nil
+		}
+		r = &record{routes: map[uint32]*streak{}}
+		o.clients[e.Client] = r
+	}
+	if !e.Time.After(r.ignoreUntil) {
+		return nil
+	}
+	r.last = e.Time
+	s := r.routes[e.Route]
+	if s != nil && e.Time.After(s.last) {
+		s.excess -= e.Time.Sub(s.last).Seconds() * limit.ClientRate * float64(rules.Factor-1)
+		if e.Time.Unix() > s.last.Unix() {
+			s.seconds++
+		}
+		s.last = e.Time
+	}
+	if s == nil || s.excess < 0 {
+		s = &streak{start: e.Time, last: e.Time}
+		r.routes[e.Route] = s
+	}
+	s.excess += float64(e.Count)
+	s.refused += int64(e.Count)
+	if s.excess < max(minExcess, limit.ClientBurst) || time.Duration(s.seconds)*time.Second < time.Duration(rules.Sustain) {
+		return nil
+	}
+	return &Offence{
+		Client: e.Client, Route: route, At: e.Time, Shadow: e.Outcome.Shadow(),
+		Reason: fmt.Sprintf("kept above %g times its limit of %s on route %s: %d requests over it in %s",
+			rules.Factor, threshold.FormatRate(limit.ClientRate), route, s.refused, s.last.Sub(s.start).Round(time.Second)),
+	}
+}
+
+// Clear wipes a client's excess and ignores its events up to a time.
+func (o *Overage) Clear(id client.ID, until time.Time) {
+	o.clients[id] = &record{ignoreUntil: until, last: until, routes: map[uint32]*streak{}}
+}
+
+// Forget drops the clients that have gone quiet.
+func (o *Overage) Forget(now time.Time) {
+	for id, r := range o.clients {
+		if now.Sub(r.last) > forgetAfter {
+			delete(o.clients, id)
+		}
+	}
+}
+
+// BanLength returns how long a client is banned for, given its earlier automatic bans.
+func BanLength(rules policy.AutoBan, earlier int) time.Duration {
+	length := rules.Duration
+	for ; earlier > 0 && length < rules.MaxDuration; earlier-- {
+		length *= 2
+	}
+	return time.Duration(min(length, rules.MaxDuration))
+}

@@ -1,0 +1,73 @@
+package snapshot
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/threshold"
+)
+
+type route struct {
+	Name    string          `json:"name"`
+	ID      uint32          `json:"id"`
+	Prefix  string          `json:"prefix"`
+	Hosts   []policy.Host   `json:"hosts,omitempty"`
+	Methods []policy.Method `json:"methods,omitempty"`
+	BuiltIn bool            `json:"built_in,omitempty"`
+	Shadow  bool            `json:"shadow,omitempty"`
+	Exempt  bool            `json:"exempt,omitempty"`
+	LLM     *routeLLM       `json:"llm,omitempty"`
+	// Steps holds until Ends. After that Daily, the last day without its promos, repeats.
+	Steps []step `json:"steps"`
+	Ends  int64  `json:"ends"`
+	Daily []step `json:"daily"`
+}
+
+type step struct {
+	From  float64 `json:"from"`
+	Rate  float64 `json:"rate"`
+	Burst float64 `json:"burst"`
+	// Bucket starts the key of each client's counter.
+	Bucket string `json:"bucket"`
+}
+
+// span is the time that a snapshot covers.
+type span struct {
+	ends         time.Time
+	steps, daily threshold.Timeline
+}
+
+func newSpan(in threshold.Inputs, now time.Time) span {
+	year, month, day := now.In(in.Policy.Location()).Date()
+	// An hour early, for an edge whose clock has not reached this midnight yet.
+	starts := in.Policy.DayStart(year, month, day).Add(-time.Hour)
+	s := span{ends: in.Policy.DayStart(year, month, day+2)}
+	s.steps = in.Timeline(starts, s.ends)
+	in.Promos = nil
+	s.daily = in.Timeline(s.ends.Add(-24*time.Hour), s.ends)
+	return s
+}
+
+func compileRoute(r *policy.Route, s span) route {
+	compiled := route{
+		Name: r.Name, ID: policy.RouteID(r.Name), Prefix: policy.LowerASCII(r.Prefix), Hosts: r.Hosts, Methods: r.Methods,
+		BuiltIn: r.BuiltIn(), Shadow: r.Mode == policy.Shadow, Exempt: r.Exempt,
+		Steps: compileSteps(r, s.steps), Ends: s.ends.Unix(), Daily: compileSteps(r, s.daily),
+	}
+	if r.Has(policy.LLMGuard) {
+		compiled.LLM = compileRouteLLM(r.LLM)
+	}
+	return compiled
+}
+
+func compileSteps(r *policy.Route, line threshold.Timeline) []step {
+	var steps []step
+	for _, s := range line.Steps(r) {
+		// A counter holds its client's debt in seconds, which keeps its meaning while burst ÷ rate stays the
+		// same, as it does when a limit is scaled. Any other change starts fresh counters.
+		bucket := digest(fmt.Appendf(nil, "%s %.3g", r.Name, s.Burst/s.Rate))[:10]
+		steps = append(steps, step{float64(s.From.UnixMilli()) / 1000, s.Rate, s.Burst, bucket})
+	}
+	return steps
+}

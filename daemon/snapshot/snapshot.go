@@ -1,0 +1,93 @@
+// Package snapshot compiles the policy and its thresholds into what the edges load.
+// lua/spec/vectors/snapshot.json pins the format.
+package snapshot
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/threshold"
+	"github.com/tideweir/tideweir/daemon/verdict"
+)
+
+// Format is the snapshot's version. An edge keeps what it has rather than load another format.
+const Format = 1
+
+// Snapshot is a head and the JSON parts that it names by digest, so an edge fetches only what changed.
+type Snapshot struct {
+	Revision string
+	Head     []byte
+	Parts    map[string][]byte
+}
+
+type head struct {
+	Format int      `json:"format"`
+	Policy int      `json:"policy"`
+	Site   string   `json:"site"`
+	LLM    string   `json:"llm"`
+	Routes []string `json:"routes"`
+}
+
+type site struct {
+	// Ranges holds the verdict subjects of the policy's allow list and proxies, in hexadecimal.
+	Ranges      []string `json:"ranges"`
+	StaticTypes []string `json:"static_types"`
+}
+
+// Sources is what a snapshot is compiled from.
+type Sources struct {
+	threshold.Inputs
+	PolicyVersion int
+	// CallScript is the Redis script that reserves and settles LLM calls. Edges take it from the snapshot,
+	// so it always matches the data that this daemon writes.
+	CallScript string
+}
+
+// Compile builds the snapshot for the day of now and the day after. Within one day, the same sources give
+// the same revision.
+func Compile(from Sources, now time.Time) (Snapshot, error) {
+	s := Snapshot{Parts: map[string][]byte{}}
+	var failed error
+	add := func(part any) string {
+		encoded, err := json.Marshal(part)
+		if err != nil {
+			failed = fmt.Errorf("compiling the snapshot: %w", err)
+		}
+		name := digest(encoded)
+		s.Parts[name] = encoded
+		return name
+	}
+
+	h := head{
+		Format: Format, Policy: from.PolicyVersion,
+		Site: add(compileSite(from.Policy)), LLM: add(compileLLM(from.Policy, from.CallScript, now)),
+	}
+	span := newSpan(from.Inputs, now)
+	for _, route := range from.Policy.AllRoutes() {
+		h.Routes = append(h.Routes, add(compileRoute(&route, span)))
+	}
+	s.Revision = add(h)
+	s.Head = s.Parts[s.Revision]
+	delete(s.Parts, s.Revision)
+	return s, failed
+}
+
+func compileSite(p *policy.Policy) site {
+	s := site{Ranges: []string{}, StaticTypes: policy.StaticTypes}
+	for _, allowed := range p.Allow {
+		s.Ranges = append(s.Ranges, hex.EncodeToString(verdict.Subject(verdict.Allow, allowed.Prefix)))
+	}
+	for _, proxy := range p.Proxies {
+		s.Ranges = append(s.Ranges, hex.EncodeToString(verdict.Subject(verdict.Proxy, proxy.Prefix)))
+	}
+	return s
+}
+
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:12])
+}

@@ -1,0 +1,91 @@
+// Package verdict describes bans and allow entries, and the form in which the edge looks them up.
+package verdict
+
+import (
+	"encoding/hex"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/tideweir/tideweir/daemon/client"
+)
+
+// Kind is what a verdict does to its target.
+type Kind string
+
+const (
+	Ban   Kind = "ban"
+	Allow Kind = "allow"
+	// Proxy marks a range of the policy's proxies. It travels in the snapshot only.
+	Proxy Kind = "proxy"
+)
+
+// Verdict is a ban or an allow entry. A target has at most one of each kind.
+type Verdict struct {
+	ID        string    `json:"id"`
+	Kind      Kind      `json:"kind"`
+	Target    string    `json:"target"`
+	Reason    string    `json:"reason"`
+	Automatic bool      `json:"automatic"`
+	By        string    `json:"by"`
+	Created   time.Time `json:"created"`
+	Expires   time.Time `json:"expires,omitzero" doc:"Absent when the entry never expires"`
+}
+
+// New returns a verdict that holds for length from now, or for ever when length is 0.
+func New(kind Kind, target netip.Prefix, now time.Time, length time.Duration) Verdict {
+	v := Verdict{ID: ID(kind, target), Kind: kind, Target: client.FormatRange(target), Created: now.UTC().Truncate(time.Millisecond)}
+	if length > 0 {
+		v.Expires = v.Created.Add(length)
+	}
+	return v
+}
+
+// LiveAt reports whether the verdict has not yet expired.
+func (v Verdict) LiveAt(now time.Time) bool { return v.Expires.IsZero() || now.Before(v.Expires) }
+
+// ParseTarget reads an address or range. A ban on a bare IPv6 address covers its whole client, who could
+// otherwise step to the next address; an allow entry is never widened.
+func ParseTarget(kind Kind, text string) (netip.Prefix, error) {
+	target, err := client.ParseRange(text)
+	if err == nil && kind == Ban && !strings.Contains(text, "/") {
+		target = client.Of(target.Addr()).Prefix()
+	}
+	return target, err
+}
+
+// Subject returns the edge's key for a target: the kind's first letter, the address length, the prefix
+// length, and the bytes that the prefix covers. lua/spec/vectors/verdicts.json pins it.
+func Subject(kind Kind, target netip.Prefix) []byte {
+	address := target.Addr().AsSlice()
+	return append([]byte{kind[0], byte(len(address)), byte(target.Bits())}, address[:(target.Bits()+7)/8]...)
+}
+
+// ID returns the id of the verdict of a kind on a target.
+func ID(kind Kind, target netip.Prefix) string {
+	return string(kind) + "_" + hex.EncodeToString(Subject(kind, target)[1:])
+}
+
+// TargetOf returns the target that an id stands for.
+func TargetOf(kind Kind, id string) (netip.Prefix, bool) {
+	digits, ok := strings.CutPrefix(id, string(kind)+"_")
+	raw, err := hex.DecodeString(digits)
+	if !ok || err != nil || len(raw) < 2 {
+		return netip.Prefix{}, false
+	}
+	bytes := make([]byte, raw[0])
+	copy(bytes, raw[2:])
+	address, _ := netip.AddrFromSlice(bytes)
+	target := netip.PrefixFrom(address, int(raw[1])).Masked()
+	return target, target.IsValid() && ID(kind, target) == id
+}
+
+// CoveringIDs returns the id of every ban and allow entry that would apply to an address.
+func CoveringIDs(address netip.Addr) []string {
+	var ids []string
+	for bits := address.BitLen(); bits >= 0; bits-- {
+		target := netip.PrefixFrom(address, bits).Masked()
+		ids = append(ids, ID(Allow, target), ID(Ban, target))
+	}
+	return ids
+}
