@@ -20,20 +20,35 @@ const Max = 9_000_000 * Unit
 
 var decimal = regexp.MustCompile(`^(\d{1,20}\.?\d{0,20}|\.\d{1,20})([eE][-+]?\d{1,2})?$`)
 
-// Parse reads a decimal amount with up to six places.
+// Parse reads an amount that a person set: a decimal with up to six places, no larger than Max.
 func Parse(text string) (Amount, error) {
+	amount, err := parseExact(text)
+	if err == nil {
+		err = amount.Check()
+	}
+	return amount, err
+}
+
+// Check reports an amount that a person may not set.
+func (a Amount) Check() error {
+	if a > Max {
+		return fmt.Errorf("%s is above the largest amount, %s", a, Max)
+	}
+	if a%1000 != 0 {
+		return fmt.Errorf("%s has more than 6 decimal places", a)
+	}
+	return nil
+}
+
+func parseExact(text string) (Amount, error) {
 	if !decimal.MatchString(text) {
 		return 0, fmt.Errorf("%q is not an amount; write a plain number such as 5 or 0.15", text)
 	}
 	value, _ := new(big.Rat).SetString(text)
-	millionths := value.Mul(value, big.NewRat(1e6, 1))
-	if !millionths.IsInt() {
-		return 0, fmt.Errorf("%s has more than 6 decimal places", text)
+	if value.Mul(value, big.NewRat(int64(Unit), 1)); !value.IsInt() || !value.Num().IsInt64() {
+		return 0, fmt.Errorf("%s is too large, or has too many decimal places", text)
 	}
-	if millionths.Num().Cmp(big.NewInt(int64(Max/1000))) > 0 {
-		return 0, fmt.Errorf("%s is above the largest amount, %s", text, Max)
-	}
-	return Amount(millionths.Num().Int64() * 1000), nil
+	return Amount(value.Num().Int64()), nil
 }
 
 func (a Amount) String() string {
@@ -50,8 +65,8 @@ func (a Amount) String() string {
 // MarshalJSON writes the exact decimal number.
 func (a Amount) MarshalJSON() ([]byte, error) { return []byte(a.String()), nil }
 
-// UnmarshalJSON reads a number as Parse does.
+// UnmarshalJSON reads what MarshalJSON writes.
 func (a *Amount) UnmarshalJSON(raw []byte) (err error) {
-	*a, err = Parse(string(raw))
+	*a, err = parseExact(string(raw))
 	return err
 }

@@ -79,7 +79,9 @@ func (o *Overage) Observe(e event.Event, route string, limit threshold.Threshold
 	}
 	s.excess += float64(e.Count)
 	s.refused += int64(e.Count)
-	if s.excess < max(minExcess, limit.ClientBurst) || time.Duration(s.seconds)*time.Second < time.Duration(rules.Sustain) {
+	// Counting the seconds with a refusal tells a flood from one burst that a late retry follows.
+	lasted := min(s.last.Sub(s.start), time.Duration(s.seconds)*time.Second)
+	if s.excess < max(minExcess, limit.ClientBurst) || lasted < time.Duration(rules.Sustain) {
 		return nil
 	}
 	return &Offence{

@@ -17,10 +17,10 @@ import (
 // Format is the snapshot's version. An edge keeps what it has rather than load another format.
 const Format = 1
 
-// Snapshot is a head and the JSON parts that it names by digest, so an edge fetches only what changed.
+// Snapshot is a set of JSON parts, each under its digest, so an edge fetches only what changed.
 type Snapshot struct {
+	// Revision is the digest of the head, the part that lists the others.
 	Revision string
-	Head     []byte
 	Parts    map[string][]byte
 }
 
@@ -71,8 +71,6 @@ func Compile(from Sources, now time.Time) (Snapshot, error) {
 		h.Routes = append(h.Routes, add(compileRoute(&route, span)))
 	}
 	s.Revision = add(h)
-	s.Head = s.Parts[s.Revision]
-	delete(s.Parts, s.Revision)
 	return s, failed
 }
 

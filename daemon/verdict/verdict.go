@@ -4,6 +4,7 @@ package verdict
 import (
 	"encoding/hex"
 	"net/netip"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,6 +45,19 @@ func New(kind Kind, target netip.Prefix, now time.Time, length time.Duration) Ve
 // LiveAt reports whether the verdict has not yet expired.
 func (v Verdict) LiveAt(now time.Time) bool { return v.Expires.IsZero() || now.Before(v.Expires) }
 
+// Terms returns what the edge needs besides the subject: "a" for automatic or "m" for manual, then the
+// expiry in Unix milliseconds, if there is one.
+func (v Verdict) Terms() string {
+	terms := "m"
+	if v.Automatic {
+		terms = "a"
+	}
+	if !v.Expires.IsZero() {
+		terms += strconv.FormatInt(v.Expires.UnixMilli(), 10)
+	}
+	return terms
+}
+
 // ParseTarget reads an address or range. A ban on a bare IPv6 address covers its whole client, who could
 // otherwise step to the next address; an allow entry is never widened.
 func ParseTarget(kind Kind, text string) (netip.Prefix, error) {
@@ -80,12 +94,20 @@ func TargetOf(kind Kind, id string) (netip.Prefix, bool) {
 	return target, target.IsValid() && ID(kind, target) == id
 }
 
-// CoveringIDs returns the id of every ban and allow entry that would apply to an address.
-func CoveringIDs(address netip.Addr) []string {
+// Covering returns a range and every wider one that holds it.
+func Covering(target netip.Prefix) []netip.Prefix {
+	var ranges []netip.Prefix
+	for bits := target.Bits(); bits > 0; bits-- {
+		ranges = append(ranges, netip.PrefixFrom(target.Addr(), bits).Masked())
+	}
+	return ranges
+}
+
+// CoveringIDs returns the id of every ban and allow entry that would apply to the whole of a range.
+func CoveringIDs(target netip.Prefix) []string {
 	var ids []string
-	for bits := address.BitLen(); bits >= 0; bits-- {
-		target := netip.PrefixFrom(address, bits).Masked()
-		ids = append(ids, ID(Allow, target), ID(Ban, target))
+	for _, wider := range Covering(target) {
+		ids = append(ids, ID(Allow, wider), ID(Ban, wider))
 	}
 	return ids
 }

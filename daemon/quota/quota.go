@@ -1,0 +1,154 @@
+// Package quota works out what each key may use, and when that should change.
+package quota
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/tideweir/tideweir/daemon/key"
+	"github.com/tideweir/tideweir/daemon/policy"
+)
+
+// Quota is a key's effective limits, in the form that the call script reads. Times are Unix milliseconds,
+// and money is in billionths. Whatever is temporary carries its end, so it lapses without the daemon.
+type Quota struct {
+	Revoked bool    `json:"revoked,omitempty"`
+	Expires int64   `json:"expires,omitempty"`
+	Group   string  `json:"group,omitempty"`
+	Meters  []Meter `json:"meters,omitempty"`
+}
+
+// Meter is one set of counters that a call must fit.
+type Meter struct {
+	// Shared marks the counters of the key's group.
+	Shared bool `json:"shared,omitempty"`
+	// Model and Pattern restrict the meter to some models.
+	Model       string   `json:"model,omitempty"`
+	Pattern     string   `json:"pattern,omitempty"`
+	Allowed     []string `json:"allowed,omitempty"`
+	Weight      float64  `json:"weight"`
+	Concurrency int64    `json:"concurrency,omitempty"`
+	Windows     []Window `json:"windows"`
+}
+
+// Window is the limits over one length of time. Zero is no limit.
+type Window struct {
+	Name     string            `json:"name"`
+	Requests int64             `json:"requests,omitempty"`
+	Tokens   int64             `json:"tokens,omitempty"`
+	Money    int64             `json:"money,omitempty"`
+	TopUps   map[string]*Extra `json:"top_ups,omitempty"`
+	Reduced  *Reduction        `json:"reduced,omitempty"`
+}
+
+// Extra is the sum of the top-ups for one period.
+type Extra struct {
+	Tokens int64 `json:"tokens"`
+	Money  int64 `json:"money"`
+}
+
+// Reduction is a lower token limit for a while.
+type Reduction struct {
+	Tokens int64 `json:"tokens"`
+	Ends   int64 `json:"ends"`
+}
+
+// Terms returns a key's plan with its overrides applied.
+func Terms(k *key.Key, plan *policy.Plan) policy.Terms {
+	if k.Overrides == nil {
+		return plan.Terms
+	}
+	return k.Overrides.Over(plan.Terms)
+}
+
+// Plain reports whether a key's quota follows from its plan and group alone.
+func Plain(k *key.Key) bool {
+	return k.Revoked.IsZero() && k.Expires.IsZero() && k.Overrides == nil && k.TopUps == nil && k.Anomaly == nil
+}
+
+// Of returns the effective quota of a key.
+func Of(k *key.Key, p *policy.Policy, now time.Time) Quota {
+	if !k.Revoked.IsZero() {
+		return Quota{Revoked: true}
+	}
+	q := Quota{Group: k.Group}
+	if !k.Expires.IsZero() {
+		q.Expires = k.Expires.UnixMilli()
+	}
+	plan, groupPlan := p.Plan(k.Plan), p.GroupPlan(k.Group)
+	if plan == nil || (k.Group != "" && groupPlan == nil) {
+		// A policy may drop a plan only once its keys have expired or been revoked.
+		return Quota{Revoked: q.Expires == 0, Expires: q.Expires}
+	}
+	q.Meters = meters(Terms(k, plan), k, now)
+	if groupPlan != nil {
+		for _, meter := range meters(groupPlan.Terms, &key.Key{}, now) {
+			meter.Shared = true
+			q.Meters = append(q.Meters, meter)
+		}
+	}
+	return q
+}
+
+func meters(terms policy.Terms, k *key.Key, now time.Time) []Meter {
+	weight := float64(cmp.Or(terms.OutputWeight, 1))
+	whole := Meter{Weight: weight, Concurrency: int64(terms.Concurrency)}
+	for _, glob := range terms.AllowedModels {
+		whole.Allowed = append(whole.Allowed, glob.LuaPattern())
+	}
+	for _, w := range windows(terms.Limits) {
+		if w.Name == "hour" && k.Anomaly.Is(key.Pending, now) && k.Anomaly.Reduced > 0 {
+			w.Reduced = &Reduction{k.Anomaly.Reduced, k.Anomaly.Until.UnixMilli()}
+		}
+		layout, followsCalendar := PeriodLayouts[w.Name]
+		for _, topUp := range k.TopUps {
+			if len(topUp.Period) == len(layout) {
+				w.addTopUp(topUp)
+			}
+		}
+		// Days and months are always counted, so a limit that is added midway sees what was already used.
+		if followsCalendar || w.limited() {
+			whole.Windows = append(whole.Windows, w)
+		}
+	}
+	all := []Meter{whole}
+	for _, limit := range terms.ModelLimits {
+		meter := Meter{
+			Model: string(limit.Model), Pattern: limit.Model.LuaPattern(),
+			Weight: weight, Concurrency: int64(limit.Concurrency), Windows: []Window{},
+		}
+		for _, w := range windows(limit.Limits) {
+			if w.limited() {
+				meter.Windows = append(meter.Windows, w)
+			}
+		}
+		all = append(all, meter)
+	}
+	return all
+}
+
+// PeriodLayouts gives, for the windows that follow the calendar, the time layout that names one period.
+var PeriodLayouts = map[string]string{"day": time.DateOnly, "month": "2006-01"}
+
+func windows(limits policy.Limits) []Window {
+	requests, tokens, budget := limits.Requests.All(), limits.Tokens.All(), limits.Budget.All()
+	all := make([]Window, len(policy.WindowNames))
+	for i, name := range policy.WindowNames {
+		all[i] = Window{Name: name, Requests: int64(requests[i]), Tokens: int64(tokens[i]), Money: int64(budget[i].Amount)}
+	}
+	return all
+}
+
+func (w *Window) limited() bool {
+	return w.Requests > 0 || w.Tokens > 0 || w.Money > 0 || w.Reduced != nil
+}
+
+func (w *Window) addTopUp(topUp key.TopUp) {
+	if w.TopUps == nil {
+		w.TopUps = map[string]*Extra{}
+	}
+	extra := cmp.Or(w.TopUps[topUp.Period], &Extra{})
+	extra.Tokens += topUp.Tokens
+	extra.Money += int64(topUp.Budget)
+	w.TopUps[topUp.Period] = extra
+}
