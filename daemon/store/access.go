@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/tideweir/tideweir/daemon/access"
+)
+
+const (
+	tokensKey  = ctl + "tokens"
+	auditKey   = ctl + "audit"
+	maxChanges = 500_000
+)
+
+// PutToken stores a token under the hash of its secret.
+func (s *Store) PutToken(ctx context.Context, hash string, token access.Token) error {
+	return s.redis.HSet(ctx, tokensKey, hash, encode(token)).Err()
+}
+
+// TokenByHash returns the token whose secret has this hash, or nil.
+func (s *Store) TokenByHash(ctx context.Context, hash string) (*access.Token, error) {
+	return getOne[access.Token](ctx, s, tokensKey, hash)
+}
+
+// Tokens returns every token.
+func (s *Store) Tokens(ctx context.Context) ([]access.Token, error) {
+	return decodeAll[access.Token](s.redis.HVals(ctx, tokensKey).Result())
+}
+
+// DeleteToken removes a token and returns it, or nil when there is none with this id.
+func (s *Store) DeleteToken(ctx context.Context, id string) (*access.Token, error) {
+	hashes, err := s.redis.HKeys(ctx, tokensKey).Result()
+	if err != nil {
+		return nil, err
+	}
+	for _, hash := range hashes {
+		token, err := s.TokenByHash(ctx, hash)
+		if err != nil {
+			return nil, err
+		}
+		if token != nil && token.ID == id {
+			return token, s.redis.HDel(ctx, tokensKey, hash).Err()
+		}
+	}
+	return nil, nil
+}
+
+// AddChange appends to the audit trail.
+func (s *Store) AddChange(ctx context.Context, change access.Change) error {
+	return s.atomically(ctx, func(pipe redis.Pipeliner) {
+		pipe.LPush(ctx, auditKey, encode(change))
+		pipe.LTrim(ctx, auditKey, 0, maxChanges-1)
+	})
+}
+
+// Changes lists the audit trail, newest first.
+func (s *Store) Changes(ctx context.Context, page Page) ([]access.Change, int, error) {
+	total, err := s.redis.LLen(ctx, auditKey).Result()
+	if err != nil {
+		return nil, 0, err
+	}
+	changes, err := decodeAll[access.Change](s.redis.LRange(ctx, auditKey, int64(page.Offset), int64(page.Offset+page.Limit-1)).Result())
+	return changes, int(total), err
+}

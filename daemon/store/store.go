@@ -1,0 +1,185 @@
+// Package store is the only Go code that knows Redis keys. Its redis folder holds the scripts that run
+// inside Redis; lua/tideweir/edge/keys.lua names the few keys that edges touch directly.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Keys that one script or transaction touches share a Cluster hash tag.
+const (
+	ctl = "tw:{ctl}:"
+	llm = "tw:{llm}:"
+
+	metaKey  = ctl + "meta"
+	leaseKey = ctl + "daemon"
+
+	// format is the version of the stored data.
+	format = "1"
+	// batchSize bounds the work of one command, so that Redis keeps answering the edges.
+	batchSize = 1000
+)
+
+// Store reads and writes Tideweir's data.
+type Store struct{ redis *redis.Client }
+
+// Open connects to the Redis at a URL.
+func Open(ctx context.Context, url string) (*Store, error) {
+	options, err := ParseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	options.ContextTimeoutEnabled = true
+	s := &Store{redis.NewClient(options)}
+	if err := s.redis.Ping(ctx).Err(); err != nil {
+		return nil, errors.Join(fmt.Errorf("reaching Redis at %s: %w", options.Addr, err), s.Close())
+	}
+	return s, nil
+}
+
+// ParseURL reads a Redis URL. Its error leaves the URL out, because that may hold a password.
+func ParseURL(url string) (*redis.Options, error) {
+	options, err := redis.ParseURL(url)
+	if err != nil {
+		return nil, errors.New("the Redis URL is not of the form redis://[user]:password@host:port/db")
+	}
+	return options, nil
+}
+
+// Close ends the connections.
+func (s *Store) Close() error { return s.redis.Close() }
+
+// Epoch returns the random name that the data got when it was first written, or "" for an empty Redis.
+func (s *Store) Epoch(ctx context.Context) (string, error) {
+	meta, err := s.redis.HGetAll(ctx, metaKey).Result()
+	if err == nil && meta["epoch"] != "" && meta["format"] != format {
+		return "", fmt.Errorf("the data in Redis has format %s, and this version of Tideweir reads format %s", meta["format"], format)
+	}
+	return meta["epoch"], err
+}
+
+// SetEpoch marks the data as complete. Edges use nothing in Redis until it is.
+func (s *Store) SetEpoch(ctx context.Context, epoch string) error {
+	return s.redis.HSet(ctx, metaKey, "format", format, "epoch", epoch).Err()
+}
+
+// ShareClock records how far now is ahead of Redis's clock. Edges add that to Redis's time, so the whole
+// fleet keeps the daemon's.
+func (s *Store) ShareClock(ctx context.Context, now func() time.Time) error {
+	before := now()
+	theirs, err := s.redis.Time(ctx).Result()
+	trip := now().Sub(before)
+	if err != nil || trip.Abs() > 100*time.Millisecond {
+		return err
+	}
+	return s.redis.HSet(ctx, metaKey, "clock_offset", before.Add(trip/2).Sub(theirs).Milliseconds()).Err()
+}
+
+var holdLease = redis.NewScript(`
+if (redis.call("GET", KEYS[1]) or ARGV[1]) ~= ARGV[1] then return 0 end
+redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])
+return 1`)
+
+// HoldLease takes or renews the right to be the one daemon on this Redis, and reports whether holder has it.
+func (s *Store) HoldLease(ctx context.Context, holder string, length time.Duration) (bool, error) {
+	return holdLease.Run(ctx, s.redis, []string{leaseKey}, holder, length.Milliseconds()).Bool()
+}
+
+// encode is for this package's own types, which always have a JSON form.
+func encode(value any) string {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(encoded)
+}
+
+func decodeAll[T any](texts []string, err error) ([]T, error) {
+	if err != nil {
+		return nil, err
+	}
+	values := make([]T, len(texts))
+	for i, text := range texts {
+		if err := json.Unmarshal([]byte(text), &values[i]); err != nil {
+			return nil, fmt.Errorf("reading stored %T: %w", values[i], err)
+		}
+	}
+	return values, nil
+}
+
+// getMany returns the JSON values of those fields of a hash that exist.
+func getMany[T any](ctx context.Context, s *Store, hash string, fields ...string) ([]T, error) {
+	var texts []string
+	for batch := range slices.Chunk(fields, batchSize) {
+		found, err := s.redis.HMGet(ctx, hash, batch...).Result()
+		if err != nil {
+			return nil, err
+		}
+		for _, value := range found {
+			if text, ok := value.(string); ok {
+				texts = append(texts, text)
+			}
+		}
+	}
+	return decodeAll[T](texts, nil)
+}
+
+// getOne returns the JSON value of a field of a hash, or nil.
+func getOne[T any](ctx context.Context, s *Store, hash, field string) (*T, error) {
+	values, err := getMany[T](ctx, s, hash, field)
+	if len(values) == 0 {
+		return nil, err
+	}
+	return &values[0], nil
+}
+
+// Page is a part of a list.
+type Page struct{ Offset, Limit int }
+
+// newest returns a page of the hash values whose fields a sorted set lists, highest score first, and
+// the length of the whole list.
+func newest[T any](ctx context.Context, s *Store, index, hash string, page Page) ([]T, int, error) {
+	total, err := s.redis.ZCard(ctx, index).Result()
+	if err != nil {
+		return nil, 0, err
+	}
+	fields, err := s.redis.ZRevRange(ctx, index, int64(page.Offset), int64(page.Offset+page.Limit-1)).Result()
+	if err != nil {
+		return nil, 0, err
+	}
+	values, err := getMany[T](ctx, s, hash, fields...)
+	return values, int(total), err
+}
+
+// due returns up to one batch of a sorted set's members whose score, in Unix milliseconds, has passed.
+func (s *Store) due(ctx context.Context, index string, now time.Time) ([]string, error) {
+	until := strconv.FormatInt(now.UnixMilli(), 10)
+	return s.redis.ZRangeByScore(ctx, index, &redis.ZRangeBy{Min: "-inf", Max: until, Count: batchSize}).Result()
+}
+
+func (s *Store) atomically(ctx context.Context, queue func(redis.Pipeliner)) error {
+	_, err := s.redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+		queue(pipe)
+		return nil
+	})
+	return err
+}
+
+func scored(member string, at time.Time) redis.Z {
+	return redis.Z{Score: float64(at.UnixMilli()), Member: member}
+}
+
+func ignoreNil(err error) error {
+	if errors.Is(err, redis.Nil) {
+		return nil
+	}
+	return err
+}

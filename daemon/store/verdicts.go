@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/tideweir/tideweir/daemon/client"
+	"github.com/tideweir/tideweir/daemon/verdict"
+)
+
+const (
+	verdictsKey      = ctl + "verdicts"
+	verdictSetKey    = ctl + "verdict-set"
+	verdictLogKey    = ctl + "verdict-log"
+	verdictExpiryKey = ctl + "verdict-expiry"
+	// offenceMemory is how long an automatic ban makes the next one longer.
+	offenceMemory = 7 * 24 * time.Hour
+)
+
+func verdictIndexKey(kind verdict.Kind) string { return ctl + "verdict-index:" + string(kind) }
+
+func offencesKey(id client.ID) string { return "tw:offences:" + id.String() }
+
+var writeVerdicts = redis.NewScript(link("verdicts"))
+
+// PutVerdicts stores verdicts and sends them to the edges.
+func (s *Store) PutVerdicts(ctx context.Context, verdicts ...verdict.Verdict) error {
+	return s.changeVerdicts(ctx, verdicts, true)
+}
+
+// DeleteVerdicts removes verdicts, here and on the edges.
+func (s *Store) DeleteVerdicts(ctx context.Context, verdicts ...verdict.Verdict) error {
+	return s.changeVerdicts(ctx, verdicts, false)
+}
+
+func (s *Store) changeVerdicts(ctx context.Context, verdicts []verdict.Verdict, keep bool) error {
+	keys := []string{
+		metaKey, verdictsKey, verdictSetKey, verdictLogKey, verdictExpiryKey,
+		verdictIndexKey(verdict.Ban), verdictIndexKey(verdict.Allow),
+	}
+	for batch := range slices.Chunk(verdicts, batchSize) {
+		var args []any
+		for _, v := range batch {
+			target, _ := verdict.TargetOf(v.Kind, v.ID)
+			record, terms, expires := "", "", int64(0)
+			if keep {
+				record, terms = encode(v), v.Terms()
+			}
+			if !v.Expires.IsZero() {
+				expires = v.Expires.UnixMilli()
+			}
+			args = append(args, v.ID, verdict.Subject(v.Kind, target), record, terms, v.Created.UnixMilli(), expires)
+		}
+		if err := writeVerdicts.Run(ctx, s.redis, keys, args...).Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// LiveVerdicts returns those of the verdicts with these ids that exist and have not expired.
+func (s *Store) LiveVerdicts(ctx context.Context, now time.Time, ids ...string) ([]verdict.Verdict, error) {
+	verdicts, err := getMany[verdict.Verdict](ctx, s, verdictsKey, ids...)
+	return slices.DeleteFunc(verdicts, func(v verdict.Verdict) bool { return !v.LiveAt(now) }), err
+}
+
+// Verdicts lists the verdicts of a kind, newest first.
+func (s *Store) Verdicts(ctx context.Context, kind verdict.Kind, page Page) ([]verdict.Verdict, int, error) {
+	return newest[verdict.Verdict](ctx, s, verdictIndexKey(kind), verdictsKey, page)
+}
+
+// DropExpiredVerdicts removes the verdicts that have run out. Edges have stopped applying them by then.
+func (s *Store) DropExpiredVerdicts(ctx context.Context, now time.Time) error {
+	for {
+		ids, err := s.due(ctx, verdictExpiryKey, now)
+		if err != nil {
+			return err
+		}
+		expired, err := getMany[verdict.Verdict](ctx, s, verdictsKey, ids...)
+		if err != nil || len(expired) == 0 {
+			return err
+		}
+		if err := s.DeleteVerdicts(ctx, expired...); err != nil {
+			return err
+		}
+	}
+}
+
+// CountOffence notes an automatic ban, and returns how many the client had before it.
+func (s *Store) CountOffence(ctx context.Context, id client.ID) (int, error) {
+	var count *redis.IntCmd
+	err := s.atomically(ctx, func(pipe redis.Pipeliner) {
+		count = pipe.Incr(ctx, offencesKey(id))
+		pipe.Expire(ctx, offencesKey(id), offenceMemory)
+	})
+	return int(count.Val()) - 1, err
+}
+
+// ForgetOffences gives a client a clean record.
+func (s *Store) ForgetOffences(ctx context.Context, id client.ID) error {
+	return s.redis.Del(ctx, offencesKey(id)).Err()
+}
