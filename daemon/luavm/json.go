@@ -16,12 +16,16 @@ const (
 // FromJSON decodes a document into the Lua value that cjson would give: arrays count from 1, and null becomes
 // the cjson.null of state, which must come from New. Unlike cjson, it replaces invalid UTF-8 with U+FFFD.
 func FromJSON(state *lua.LState, document []byte) (lua.LValue, error) {
+	return decode(state, document, maxJSONDepth)
+}
+
+func decode(state *lua.LState, document []byte, maxDepth int) (lua.LValue, error) {
 	var decoded any
 	if err := json.Unmarshal(document, &decoded); err != nil {
 		return lua.LNil, err
 	}
-	if depth(decoded) > maxJSONDepth {
-		return lua.LNil, fmt.Errorf("JSON is nested more than %d levels deep", maxJSONDepth)
+	if depth(decoded) > maxDepth {
+		return lua.LNil, fmt.Errorf("too many nested values: more than %d levels", maxDepth)
 	}
 	return toLua(state, decoded), nil
 }
@@ -71,21 +75,35 @@ func toLua(state *lua.LState, decoded any) lua.LValue {
 func preloadCJSON(state *lua.LState) {
 	null := state.NewUserData()
 	state.G.Registry.RawSetString(nullRegistryKey, null)
-	state.PreloadModule("cjson.safe", func(state *lua.LState) int {
-		module := state.NewTable()
-		module.RawSetString("null", null)
-		module.RawSetString("decode", state.NewFunction(decodeSafely))
-		state.Push(module)
-		return 1
-	})
+	state.PreloadModule("cjson.safe", newCJSON)
 }
 
-func decodeSafely(state *lua.LState) int {
-	value, err := FromJSON(state, []byte(lua.LVAsString(state.Get(1))))
-	state.Push(value)
-	if err != nil {
-		state.Push(lua.LString(err.Error()))
-		return 2
-	}
+// newCJSON pushes a decoder with its own settings, as cjson.new does.
+func newCJSON(state *lua.LState) int {
+	maxDepth := maxJSONDepth
+	module := state.SetFuncs(state.NewTable(), map[string]lua.LGFunction{
+		"new": newCJSON,
+		"decode_max_depth": func(state *lua.LState) int {
+			maxDepth = state.CheckInt(1)
+			return 0
+		},
+		"decode_invalid_numbers": func(state *lua.LState) int {
+			if state.CheckBool(1) {
+				state.ArgError(1, "this decoder reads valid numbers only")
+			}
+			return 0
+		},
+		"decode": func(state *lua.LState) int {
+			value, err := decode(state, []byte(lua.LVAsString(state.Get(1))), maxDepth)
+			state.Push(value)
+			if err != nil {
+				state.Push(lua.LString(err.Error()))
+				return 2
+			}
+			return 1
+		},
+	})
+	module.RawSetString("null", state.G.Registry.RawGetString(nullRegistryKey))
+	state.Push(module)
 	return 1
 }

@@ -60,7 +60,7 @@ need_go() {
 }
 
 need_runtime() {
-    need_packages nginx libnginx-mod-http-lua lua-cjson lua-nginx-redis redis-server
+    need_packages nginx libnginx-mod-http-lua lua-cjson lua-nginx-redis lua-nginx-string redis-server
 }
 
 # Call after need_runtime. Debian has two LuaJITs whose libraries conflict: take the one that Nginx is linked to.

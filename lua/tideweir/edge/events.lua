@@ -1,0 +1,63 @@
+-- Tells the daemon what this worker saw, in one Redis command a tick whatever the traffic.
+
+local buffer = require("tideweir.edge.event_buffer")
+local cjson = require("cjson")
+local keys = require("tideweir.edge.keys")
+local redis = require("tideweir.edge.redis")
+local state = require("tideweir.edge.state")
+
+local now, start_time, var = ngx.now, ngx.req.start_time, ngx.var
+
+local FORMAT = 1
+-- While the daemon is away, the stream keeps this many batches, or about this many bytes of large ones.
+local STREAM_BATCHES, STREAM_BYTES = 20000, 128 * 2 ^ 20
+local MAX_LLM_REFUSALS = 500
+
+local llm_refusals, llm_refusal_of = {}, {}
+
+local M = {}
+
+function M.record()
+  local mark = var.tideweir_mark
+  if mark ~= "" then
+    local time = now()
+    buffer.add(mark, ngx.status, time - start_time(), time + state.skew)
+  end
+end
+
+---@param client string in hexadecimal
+---@param route string
+---@param refusal Refusal
+function M.record_llm_refusal(client, route, refusal)
+  local kind = client .. route .. refusal.code .. (refusal.key or "")
+  local known = llm_refusal_of[kind]
+  if known then
+    known.count = known.count + 1
+  elseif #llm_refusals < MAX_LLM_REFUSALS then
+    llm_refusal_of[kind] = {
+      time = state.now(), client = client, route = route, count = 1,
+      key = refusal.key, code = refusal.code, reason = refusal.message,
+    }
+    llm_refusals[#llm_refusals + 1] = llm_refusal_of[kind]
+  end
+end
+
+function M.flush()
+  if redis.down then
+    return
+  end
+  local records, refusals = buffer.take(), ""
+  if llm_refusals[1] then
+    refusals, llm_refusals, llm_refusal_of = cjson.encode(llm_refusals), {}, {}
+  elseif records == "" then
+    return
+  end
+  local length = math.min(STREAM_BATCHES, math.floor(STREAM_BYTES / (#records + #refusals)))
+  local reply, err = redis.call("xadd", keys.EVENTS, "MAXLEN", "~", length, "*",
+    "format", FORMAT, "records", records, "llm_refusals", refusals)
+  if reply == false then
+    error(err, 0)
+  end
+end
+
+return M

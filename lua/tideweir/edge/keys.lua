@@ -1,0 +1,11 @@
+-- The Redis keys that an edge uses. The daemon's daemon/store owns them.
+
+return {
+  META = "tw:{ctl}:meta",
+  SNAPSHOT = "tw:{ctl}:snapshot",
+  VERDICT_SET = "tw:{ctl}:verdict-set",
+  VERDICT_LOG = "tw:{ctl}:verdict-log",
+  EVENTS = "tw:events",
+  NODES = "tw:nodes",
+  CALLS = "tw:{llm}:quotas",
+}

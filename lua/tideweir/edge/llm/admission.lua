@@ -1,0 +1,133 @@
+-- Asks Redis to admit a call, and remembers refusals for a moment so that a flood of them stays away from it.
+
+local calls = require("tideweir.edge.llm.calls")
+local cjson = require("cjson")
+local lrucache = require("resty.lrucache")
+local refusal_for = require("tideweir.llm.refusal_for")
+local request = require("tideweir.llm.request")
+local script = require("tideweir.edge.llm.script")
+local settlement = require("tideweir.llm.settlement")
+local state = require("tideweir.edge.state")
+
+local REFUSAL_SECONDS, KNOWN_SECONDS = 0.5, 60
+-- A caller can send its next call before the last one's settlement, on another worker or node, has reached
+-- Redis. So a refusal that calls in flight may have caused is tried again after these pauses.
+local PAUSES = { 0.01, 0.04 }
+local BUSY_REFUSALS_PER_SECOND, BUSY_SECONDS = 20, 0.1
+
+local bad_keys, good_keys = assert(lrucache.new(10000)), assert(lrucache.new(10000))
+local refused, busy_counts = assert(lrucache.new(10000)), assert(lrucache.new(10000))
+
+local UNAVAILABLE = {
+  status = 503, code = "unavailable", wait = 1, message = "Quotas cannot be checked at the moment; try again shortly.",
+}
+
+local M = { UNAVAILABLE = UNAVAILABLE }
+
+---Who is calling. `name` differs between routes that do and do not take unknown keys.
+---@alias Caller { secret: string, unknown_keys_plan: string?, name: string }
+
+---@param caller Caller
+---@param question table
+---@param now number
+---@return table? answer
+local function ask_redis(caller, question, now)
+  question.secret, question.unknown_keys_plan = caller.secret, caller.unknown_keys_plan
+  local reply = script.run("reserve", now, cjson.encode(question))
+  if not reply then
+    return nil
+  end
+  local answer = cjson.decode(reply)
+  if answer.refused and answer.refused:find("_key$") then
+    bad_keys:set(caller.name, refusal_for(answer), REFUSAL_SECONDS)
+    good_keys:delete(caller.name)
+  else
+    good_keys:set(caller.name, answer.key, KNOWN_SECONDS)
+  end
+  return answer
+end
+
+---@param caller Caller
+---@return Refusal? refusal for a key that was just found to be bad
+function M.recall(caller)
+  return (bad_keys:get(caller.name))
+end
+
+---Checks the key alone, unless it was good a moment ago.
+---@param caller Caller
+---@return Refusal?
+---@return string? key
+function M.check_key(caller)
+  local key = good_keys:get(caller.name)
+  if key then
+    return nil, key
+  end
+  local answer = ask_redis(caller, { kind = "probe" }, state.now())
+  if not answer then
+    return UNAVAILABLE
+  end
+  return answer.refused and refusal_for(answer), answer.key
+end
+
+---@param name string
+---@param answer table
+---@return number seconds for which to repeat the refusal; 0 for none
+local function seconds_to_remember(name, answer)
+  local seconds = answer.never and REFUSAL_SECONDS or math.min((answer.wait or math.huge) / 1000, REFUSAL_SECONDS)
+  if not answer.busy then
+    return seconds
+  end
+  -- Room may come back at any moment, so only a flood is answered from memory.
+  local count = busy_counts:get(name)
+  if not count then
+    count = { 0 }
+    busy_counts:set(name, count, 1)
+  end
+  count[1] = count[1] + 1
+  return count[1] > BUSY_REFUSALS_PER_SECOND and math.min(seconds, BUSY_SECONDS) or 0
+end
+
+---@param caller Caller
+---@param call Call
+---@return Refusal?
+function M.reserve(caller, call)
+  local ask = call.ask
+  local name = caller.name .. ask.kind .. (ask.model or "")
+  local earlier = refused:get(name)
+  if earlier and ask.text + ask.other_input >= earlier.input and ask.output >= earlier.output
+    and (ask.capped or not earlier.capped) then
+    return earlier.refusal
+  elseif not script.available() then
+    return UNAVAILABLE
+  end
+
+  calls.add(call)
+  local answer
+  for attempt = 1, #PAUSES + 1 do
+    local now = state.now()
+    local question = request.question(call, state.snapshot.llm, now)
+    answer = question and ask_redis(caller, question, now)
+    if not (answer and answer.busy and PAUSES[attempt]) then
+      break
+    end
+    ngx.sleep(PAUSES[attempt])
+  end
+  if not answer or answer.refused == "stale" then
+    return UNAVAILABLE -- the log phase settles it, in case Redis took the reservation after all
+  elseif not answer.refused then
+    call.grant = answer
+    settlement.allow(call, answer.allowance)
+    return nil
+  end
+
+  calls.forget(call)
+  local refusal = refusal_for(answer, ask, state.snapshot.llm.currency)
+  local seconds = refusal.status == 401 and 0 or seconds_to_remember(name, answer)
+  if seconds > 0 then
+    local input = ask.text + ask.other_input
+    refused:set(name, { refusal = refusal, input = input, output = ask.output, capped = ask.capped }, seconds)
+  end
+  return refusal
+end
+
+return M

@@ -1,0 +1,52 @@
+-- Reads a request's body, wherever Nginx put it.
+
+local reject = require("tideweir.llm.reject")
+
+local M = {}
+
+---@param size number
+---@param limit number
+function M.check_size(size, limit)
+  if size > limit then
+    reject(413, "body_too_large", ("The request body is %.0f bytes; the limit is %.0f."):format(size, limit))
+  end
+end
+
+---@param headers table
+---@return boolean
+function M.exists(headers)
+  local length = tonumber(headers["content-length"])
+  if length then
+    return length > 0
+  elseif ngx.req.http_version() < 2 then
+    return headers["transfer-encoding"] ~= nil
+  end
+  -- HTTP/2 need not announce a body.
+  return headers["content-type"] ~= nil
+end
+
+---@param headers table
+---@param limit number
+---@return string
+function M.read(headers, limit)
+  local encoding = headers["content-encoding"]
+  if encoding and (type(encoding) ~= "string" or encoding:lower() ~= "identity") then
+    reject(400, "compressed_body", "A compressed request body cannot be metered; send it without Content-Encoding.")
+  end
+  ngx.req.read_body()
+  local body = ngx.req.get_body_data()
+  local path = not body and ngx.req.get_body_file()
+  if path then
+    local file = assert(io.open(path, "rb"))
+    local size = assert(file:seek("end"))
+    file:seek("set")
+    body = size <= limit and file:read(size)
+    file:close()
+    M.check_size(size, limit)
+  end
+  body = body or ""
+  M.check_size(#body, limit)
+  return body
+end
+
+return M

@@ -1,0 +1,167 @@
+-- The llm guard's access phase: checks the key, sizes the call, reserves for it, and prepares the request
+-- for the upstream. Unlike the flood guard, it refuses when it fails.
+
+local admission = require("tideweir.edge.llm.admission")
+local body = require("tideweir.edge.llm.body")
+local calls = require("tideweir.edge.llm.calls")
+local cjson = require("cjson")
+local clients = require("tideweir.client")
+local credentials = require("tideweir.edge.llm.credentials")
+local endpoints = require("tideweir.llm.endpoints")
+local events = require("tideweir.edge.events")
+local faults = require("tideweir.edge.faults")
+local flood = require("tideweir.edge.flood")
+local include_usage = require("tideweir.llm.include_usage")
+local refusals = require("tideweir.edge.refusal")
+local request = require("tideweir.llm.request")
+local state = require("tideweir.edge.state")
+
+-- A larger body, or one of unknown size, is read only for a key that is known to be good.
+local TRUSTING_BYTES = 2 ^ 20
+local LONGEST_RETRY_SECONDS = 60
+-- A call that arrives as Nginx starts waits for the first snapshot.
+local STARTUP_SECONDS = 1
+
+local NO_KEY = { status = 401, code = "no_key", message = "No API key was sent." }
+
+local started = ngx.now()
+
+local M = {}
+
+---@param endpoint Endpoint
+---@param settings table
+---@param headers table
+---@return Ask
+---@return string? text of the body, if it was read
+local function read_request(endpoint, settings, headers)
+  body.check_size(tonumber(headers["content-length"]) or 0, settings.max_body)
+  local text
+  if request.needs_body(endpoint, headers["content-type"]) then
+    text = body.read(headers, settings.max_body)
+  end
+  return request.read(endpoint, text, settings, state.snapshot.llm), text
+end
+
+---@param route Route
+---@param endpoint Endpoint
+---@param headers table
+---@return Refusal?
+local function admit(route, endpoint, headers)
+  local settings = route.llm or state.snapshot.llm.defaults
+  local secret, place = credentials.find(headers)
+  if not secret then
+    return NO_KEY
+  end
+  local plan = settings.unknown_keys_plan
+  local caller = { secret = secret, unknown_keys_plan = plan, name = secret .. (plan or "") }
+  local refusal = admission.recall(caller)
+  local length = tonumber(headers["content-length"])
+  if not refusal and endpoint.kind ~= "free" and (not length or length > TRUSTING_BYTES) then
+    refusal = admission.check_key(caller)
+  end
+  if refusal then
+    return refusal
+  end
+
+  local ok, ask, text = pcall(read_request, endpoint, settings, headers)
+  if not ok then
+    if type(ask) ~= "table" then
+      error(ask, 0)
+    end
+    refusal, ask.key = admission.check_key(caller)
+    return refusal and refusal.status == 401 and refusal or ask --[[@as Refusal]]
+  end
+
+  ---@type Call
+  local call = { id = "", route = route.name, endpoint = endpoint, ask = ask, heard_at = 0, renewed_at = 0 }
+  refusal = admission.reserve(caller, call)
+  if refusal then
+    return refusal
+  end
+  call.forwards_key = settings.forward_key or call.grant.stranger
+  credentials.strip(headers, call.forwards_key and place or nil)
+  if headers["accept-encoding"] then
+    ngx.req.clear_header("Accept-Encoding") -- a compressed reply could not be metered
+  end
+  if ask.lacks_usage and text and settings.include_usage then
+    ngx.req.set_body_data(include_usage(text, ask.has_stream_options))
+    call.hides_usage = true
+  end
+  return nil
+end
+
+---@param refusal Refusal
+---@param dialect Dialect
+local function refuse(refusal, dialect)
+  local header, reference = ngx.header, refusals.reference()
+  if refusal.final or (refusal.wait or 0) > LONGEST_RETRY_SECONDS then
+    header["x-should-retry"] = "false"
+  elseif refusal.wait then
+    header["retry-after-ms"] = math.ceil(refusal.wait * 1000)
+  end
+  if refusal.status == 401 then
+    header["WWW-Authenticate"] = "Bearer"
+  end
+  if refusal.grant then
+    dialect.rate_headers(header, refusal.grant, state.now())
+  end
+  local document = dialect.error(refusal, refusal.message .. " Reference: " .. reference)
+  refusals.send(refusal, reference, "application/json", cjson.encode(document) .. "\n")
+end
+
+---@param seen { dialect: Dialect? } filled in as soon as it is known, for a refusal after a fault
+---@param route Route?
+---@param metered boolean
+---@param outcome Outcome?
+---@param wait number?
+---@return Refusal?
+local function check(seen, route, metered, outcome, wait)
+  while metered and not state.snapshot and ngx.now() - started < STARTUP_SECONDS do
+    ngx.sleep(0.02)
+  end
+  route = route or flood.route()
+  if not (metered or (route and route.llm)) then
+    return nil
+  end
+  local method, headers = ngx.req.get_method(), ngx.req.get_headers(0)
+  setmetatable(headers, nil) -- its look-up would retry every absent name in other spellings
+  local has_body = body.exists(headers)
+  local endpoint = endpoints.classify(method, ngx.var.uri, has_body, headers)
+  seen.dialect = endpoint.dialect
+  if outcome then
+    return flood.refusal(outcome, wait or 1)
+  elseif not route then
+    return admission.UNAVAILABLE
+  end
+  -- Beneath llm.conf, only a route that the policy names can go without a key, and never on a known LLM path.
+  local guarded = route.llm or route.built_in or endpoint.known
+  local preflight = method == "OPTIONS" and headers["access-control-request-method"] and not has_body
+  if not guarded or preflight or calls.current() then
+    return nil
+  end
+  local refusal = admit(route, endpoint, headers)
+  if refusal then
+    events.record_llm_refusal(clients.hex(refusals.client()), route.name, refusal)
+  end
+  return refusal
+end
+
+---@param route Route? nil if it is not known yet
+---@param metered boolean the location includes llm.conf
+---@param outcome Outcome? the flood guard's refusal, to be sent in the caller's dialect
+---@param wait number?
+---@return boolean refused
+function M.guard(route, metered, outcome, wait)
+  local seen = {}
+  local ok, refusal = pcall(check, seen, route, metered, outcome, wait)
+  if not ok then
+    faults.report("the llm guard failed, and answers 503", refusal)
+    refusal = (metered or seen.dialect) and admission.UNAVAILABLE or nil
+  end
+  if refusal then
+    refuse(refusal, seen.dialect or endpoints.DEFAULT_DIALECT)
+  end
+  return refusal ~= nil
+end
+
+return M

@@ -1,0 +1,105 @@
+-- The llm guard's filter and log phases: meters the reply as it passes, and settles the call at the end.
+
+local calls = require("tideweir.edge.llm.calls")
+local cjson = require("cjson")
+local faults = require("tideweir.edge.faults")
+local replies = require("tideweir.llm.reply")
+local settlement = require("tideweir.llm.settlement")
+local state = require("tideweir.edge.state")
+
+local arg = ngx.arg
+
+local OUTRUN = {
+  status = 429, code = "tokens", message = "The reply was ended because it used up the key's quota.",
+}
+local KEY_REFUSED = "The provider refused the gateway's own credentials for this call."
+
+local M = {}
+
+---@return integer? status of the last upstream that was tried
+local function upstream_status()
+  return tonumber((ngx.var.upstream_status or ""):match("(%d+)$")) --[[@as integer?]]
+end
+
+---@param header table
+---@param name string
+---@return string?
+local function single(header, name)
+  local value = header[name]
+  return type(value) == "table" and value[1] or value
+end
+
+function M.begin()
+  local call = calls.open > 0 and not ngx.is_subrequest and calls.current()
+  if not (call and call.grant) then
+    return
+  end
+  local header, status, grant, dialect = ngx.header, ngx.status, call.grant, call.endpoint.dialect
+  dialect.rate_headers(header, grant, state.now())
+  header["X-Tideweir-Estimate"] = ("input=%.0f, reserved=%.0f"):format(grant.input, grant.reserved)
+  call.status, call.heard = status, true
+  call.request_id = single(header, "x-request-id") or single(header, "request-id") or single(header, "apim-request-id")
+  call.actual_tokens = single(header, "x-actual-tokens")
+
+  if status < 300 and call.ask.api and not header["content-encoding"] then
+    local format = replies.format(single(header, "content-type"), call.ask.stream)
+    call.reply = replies.new(call.ask.api, format, call.hides_usage)
+    settlement.allow(call, call.allowance)
+    if format ~= "json" then
+      header["Content-Length"] = nil
+    end
+    ngx.ctx.tideweir_call = call
+  elseif (status == 401 or status == 403) and not call.forwards_key and upstream_status() == status then
+    -- Providers quote the key that they refused, which is not the caller's to see.
+    call.replacement = cjson.encode(dialect.error({ status = status, code = "upstream", message = "" }, KEY_REFUSED))
+    header["Content-Type"], header["Content-Length"], header["Content-Encoding"] = "application/json", nil, nil
+    ngx.ctx.tideweir_call = call
+  end
+end
+
+function M.read()
+  local call = ngx.ctx.tideweir_call ---@type Call?
+  if not call then
+    return
+  end
+  local reply = call.reply
+  if not reply then
+    arg[1], arg[2] = call.replacement, true
+    return
+  end
+  call.heard = true
+  local chunk = arg[1]
+  local passed, outrun = replies.feed(reply, chunk, arg[2])
+  if outrun then
+    local api = reply.api
+    local document = (api.stream_error or api.dialect.error)(OUTRUN, OUTRUN.message)
+    arg[1], arg[2] = passed .. replies.closing(reply, cjson.encode(document)), true
+  elseif passed ~= chunk then
+    arg[1] = passed
+  end
+end
+
+---Lets the rest of a reply pass unread.
+function M.give_up()
+  ngx.ctx.tideweir_call = nil
+end
+
+function M.settle()
+  local call = calls.current()
+  if not call then
+    return
+  end
+  local var, status = ngx.var, ngx.status
+  local from_upstream = upstream_status()
+  local timed_out = from_upstream == 504 and not (var.upstream_header_time or ""):find("%d$")
+  if from_upstream and not call.status and status < 300 then
+    faults.report("a route has the llm guard in a location without llm.conf, so calls are charged their reservation")
+  end
+  calls.settle(call, {
+    status = status < 400 and from_upstream or status,
+    sent = (var.upstream_bytes_sent or ""):find("[1-9]") ~= nil,
+    abandoned = status == 499 or timed_out,
+  })
+end
+
+return M

@@ -1,0 +1,212 @@
+-- Copies the snapshot, the verdicts and the fleet's time from Redis into shared memory. One worker does.
+
+local cjson = require("cjson")
+local faults = require("tideweir.edge.faults")
+local keys = require("tideweir.edge.keys")
+local libraries = require("tideweir.edge.libraries")
+local redis = require("tideweir.edge.redis")
+local settings = require("tideweir.settings")
+local snapshots = require("tideweir.snapshot")
+local state = require("tideweir.edge.state")
+local verdict_writer = require("tideweir.verdict_writer")
+
+local SLICE, PARTS_PER_SLICE = 500, 100
+local LOCK_SECONDS, REPORT_SECONDS = 2, 1
+local SKEW_TOLERANCE = 0.05
+
+local shared = ngx.shared.tideweir_state
+local lists = ngx.shared.tideweir_verdicts --[[@as VerdictStore|ngx.shared.DICT]]
+local reported_at, reported = 0, ""
+
+---Raised to end a round when Redis is away, which has been reported already.
+local AWAY = {}
+
+---@param command string
+---@param ... any
+---@return any
+local function call(command, ...)
+  shared:expire("syncing", LOCK_SECONDS)
+  local reply, err = redis.call(command, ...)
+  -- After a reload, the new worker takes over.
+  if reply == nil or ngx.worker.exiting() then
+    error(AWAY)
+  end
+  return reply or error(err, 0)
+end
+
+---@param key string
+---@param value any
+local function keep(key, value)
+  local ok, err = shared:safe_set(key, value)
+  if not ok then
+    error("tideweir_state: " .. tostring(err), 0)
+  end
+end
+
+---@param offset number seconds that the daemon's clock is ahead of Redis's
+local function follow_clock(offset)
+  ngx.update_time()
+  local before = ngx.now()
+  local time = call("time")
+  ngx.update_time()
+  local trip = ngx.now() - before
+  local skew = time[1] + time[2] / 1e6 + offset - (before + trip / 2)
+  if math.abs(skew - (shared:get("skew") or 0)) > SKEW_TOLERANCE + trip then
+    keep("skew", skew)
+  end
+end
+
+---@param revision string
+local function fetch_snapshot(revision)
+  local head = call("hget", keys.SNAPSHOT, revision)
+  if head == ngx.null then
+    return -- replaced since the poll
+  end
+  local digests, missing, needed = snapshots.digests(cjson.decode(head)), {}, { [revision] = true }
+  for _, digest in ipairs(digests) do
+    needed[digest] = true
+    if not shared:ttl(digest) then
+      missing[#missing + 1] = digest
+    end
+  end
+  for first = 1, #missing, PARTS_PER_SLICE do
+    local last = math.min(first + PARTS_PER_SLICE - 1, #missing)
+    for i, part in ipairs(call("hmget", keys.SNAPSHOT, unpack(missing, first, last))) do
+      if part == ngx.null then
+        return
+      end
+      keep(missing[first + i - 1], part)
+    end
+  end
+  keep(revision, head)
+  keep("revision", revision)
+  for _, key in ipairs(shared:get_keys(0)) do
+    if #key == #revision and not needed[key] then
+      shared:delete(key)
+    end
+  end
+end
+
+---@param entries string[]
+local function apply(entries)
+  if not verdict_writer.apply(lists, entries, state.now()) then
+    lists:flush_expired()
+    if not verdict_writer.apply(lists, entries, state.now()) then
+      faults.report("tideweir_verdicts is full, so some bans are not enforced; make it larger in shared.conf")
+    end
+  end
+end
+
+---@param epoch string
+---@param position number of the log before the load begins; what follows it is replayed afterwards
+local function load_all_verdicts(epoch, position)
+  -- Until the load has ended, no epoch is ours.
+  lists:safe_set("epoch", string.rep("-", #epoch))
+  lists:safe_set("position", position)
+  verdict_writer.begin_full_load(lists)
+  local cursor = "0"
+  repeat
+    local page = call("hscan", keys.VERDICT_SET, cursor, "COUNT", SLICE)
+    cursor = page[1]
+    apply(page[2])
+  until cursor == "0"
+  verdict_writer.end_full_load(lists)
+  lists:safe_set("epoch", epoch)
+end
+
+---@param epoch string
+---@param latest number
+local function follow_verdicts(epoch, latest)
+  local position = lists:get("position")
+  if lists:get("epoch") ~= epoch or position > latest then
+    return load_all_verdicts(epoch, latest)
+  end
+  while position < latest do
+    local log, entries = call("xrange", keys.VERDICT_LOG, ("%.0f-0"):format(position + 1), "+", "COUNT", SLICE), {}
+    if not log[1] or tonumber(log[1][1]:match("%d+")) ~= position + 1 then
+      return load_all_verdicts(epoch, latest)
+    end
+    for i, entry in ipairs(log) do
+      entries[2 * i - 1], entries[2 * i] = entry[2][1], entry[2][2]
+    end
+    apply(entries)
+    position = position + #log
+    lists:safe_set("position", position)
+  end
+end
+
+---@return boolean
+local function all_workers_agree()
+  local latest = state.progress(shared:get("revision"), (lists:get("version")), (shared:get("skew")))
+  for id = 0, ngx.worker.count() - 1 do
+    if shared:get("worker " .. id) ~= latest then
+      return false
+    end
+  end
+  return true
+end
+
+local function report()
+  local node = {
+    id = shared:get("node"), host = shared:get("host"), version = settings.version, off = state.off,
+    policy = state.snapshot and state.snapshot.policy, revision = state.snapshot and state.snapshot.revision,
+    verdicts = lists:get("position"), errors = shared:get("errors"), seen = math.floor(state.now()),
+    current = all_workers_agree(),
+  }
+  local progress = (node.revision or "") .. (node.verdicts or "") .. tostring(node.current)
+  if progress ~= reported or ngx.now() - reported_at >= REPORT_SECONDS then
+    reported, reported_at = progress, ngx.now()
+    call("hset", keys.NODES, node.id, cjson.encode(node))
+  end
+end
+
+local clock_offset, clock_read_at = 0, 0
+
+local function round()
+  local meta = call("hmget", keys.META, "epoch", "revision", "verdicts", "clock_offset")
+  local epoch, revision = meta[1], meta[2]
+  keep("lost", epoch == ngx.null)
+  if epoch == ngx.null then
+    return faults.report("Redis holds no Tideweir data; limits and bans stay as they are, and LLM calls get 503")
+  end
+  local offset = (tonumber(meta[4]) or 0) / 1000
+  if math.abs(offset - clock_offset) > SKEW_TOLERANCE or math.abs(ngx.now() - clock_read_at) >= REPORT_SECONDS then
+    follow_clock(offset)
+    clock_offset, clock_read_at = offset, ngx.now()
+  end
+  report()
+  local ok, err = true, nil
+  if revision ~= shared:get("revision") then
+    ok, err = pcall(fetch_snapshot, revision)
+  end
+  -- Bans keep coming even if the snapshot cannot be used.
+  follow_verdicts(epoch, tonumber(meta[3]) or 0)
+  if not ok then
+    error(err, 0)
+  end
+end
+
+local M = {}
+
+---Names this Nginx. The name lasts through reloads.
+function M.introduce()
+  shared:safe_add("node", libraries.string.to_hex(libraries.random.bytes(6)))
+  local file = io.open("/proc/sys/kernel/hostname")
+  if file then
+    shared:safe_set("host", file:read("*l"))
+    file:close()
+  end
+end
+
+function M.run()
+  if not shared:safe_add("syncing", true, LOCK_SECONDS) then
+    return
+  end
+  local ok, err = pcall(round)
+  shared:delete("syncing")
+  if not ok and err ~= AWAY then
+    error(err, 0)
+  end
+end
+
+return M

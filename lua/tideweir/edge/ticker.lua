@@ -1,0 +1,58 @@
+-- Each worker's background work, ten times a second.
+
+local calls = require("tideweir.edge.llm.calls")
+local events = require("tideweir.edge.events")
+local faults = require("tideweir.edge.faults")
+local redis = require("tideweir.edge.redis")
+local state = require("tideweir.edge.state")
+local sync = require("tideweir.edge.sync")
+
+local INTERVAL = 0.1
+local TICKS_PER_SWITCH_READ = 5
+
+local running, ticks = {}, 0
+
+---Runs a task unless its last run is still waiting on Redis.
+---@param failure string
+---@param task function
+---@param argument any
+local function run(failure, task, argument)
+  if not running[task] then
+    running[task] = true
+    local ok, err = pcall(task, argument)
+    running[task] = false
+    if not ok then
+      faults.report(failure, err)
+    end
+  end
+end
+
+---@param exiting boolean
+local function tick(exiting)
+  if not exiting then
+    ticks = ticks + 1
+    if ticks % TICKS_PER_SWITCH_READ == 0 then
+      state.read_switch()
+    end
+    run("probing Redis failed", redis.probe)
+    if ngx.worker.id() == 0 then
+      run("following the daemon failed", sync.run)
+    end
+    run("loading the snapshot failed", state.refresh, true)
+    run("sending spooled settlements failed", calls.drain_spool)
+  end
+  run("sending events failed", events.flush)
+  faults.flush()
+end
+
+local M = {}
+
+function M.start()
+  sync.introduce()
+  state.read_switch()
+  run("loading the snapshot failed", state.refresh, false)
+  assert(ngx.timer.at(0, tick))
+  assert(ngx.timer.every(INTERVAL, tick))
+end
+
+return M

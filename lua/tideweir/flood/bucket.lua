@@ -1,0 +1,38 @@
+-- A token bucket that any number of workers can share without a lock. Each counter holds the time at
+-- which its bucket will be full again, and expires then: resetting an idle one would race.
+
+-- Shared dicts count whole milliseconds, and take a time to live of 0 for "never".
+local TICK = 0.001
+-- Added times carry rounding, which must not cost a bucket its last token.
+local SLACK = 0.0005
+
+---The part of a shared dict that a bucket uses.
+---@class Counters
+---@field incr fun(self: Counters, key: string, by: number, start: number?, ttl: number?): number?
+---@field expire fun(self: Counters, key: string, ttl: number)
+
+local M = {}
+
+---@param counters Counters
+---@param limit Limit
+---@param client string
+---@param now number the clock by which counters expire; best kept small, for precision
+---@return number? wait seconds until there is a token; nil if one was taken
+function M.take(counters, limit, client, now)
+  local key, interval = limit.bucket .. client, limit.interval
+  local full_at = counters:incr(key, interval, now, interval + TICK)
+  if not full_at then
+    return nil -- no room even after evicting: better to pass than to refuse everyone
+  end
+  local debt = full_at - now
+  if debt > limit.window + SLACK * interval then
+    counters:incr(key, -interval)
+    return debt - limit.window
+  end
+  if full_at ~= now + interval then
+    counters:expire(key, math.max(debt, 0) + TICK)
+  end
+  return nil
+end
+
+return M

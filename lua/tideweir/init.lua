@@ -1,0 +1,86 @@
+-- Tideweir's entry points, one for each Nginx phase. The request handlers are written to compile as one
+-- LuaJIT trace: their common path has no loop, closure or call that the compiler cannot follow.
+
+local calls = require("tideweir.edge.llm.calls")
+local events = require("tideweir.edge.events")
+local faults = require("tideweir.edge.faults")
+local flood = require("tideweir.edge.flood")
+local llm = require("tideweir.edge.llm.guard")
+local replies = require("tideweir.edge.llm.replies")
+local ticker = require("tideweir.edge.ticker")
+
+local exit, pcall = ngx.exit, pcall
+local DECLINED, SENT = ngx.DECLINED, ngx.HTTP_OK
+
+local M = {}
+
+---Loading this module in the master process is the point: the workers may not read settings.lua.
+function M.init()
+  for _, name in ipairs({ "counters", "verdicts", "state", "spool" }) do
+    assert(ngx.shared["tideweir_" .. name], "tideweir: include http.conf or shared.conf in the http block")
+  end
+end
+
+function M.init_worker()
+  ticker.start()
+end
+
+---@param metered boolean the location includes llm.conf
+---@return boolean refused
+local function guard(metered)
+  local ok, route, refusal, wait = pcall(flood.check)
+  if not ok then
+    faults.report("the flood guard failed, and lets requests pass", route)
+    return llm.guard(nil, metered)
+  elseif metered or (route and route.llm) then
+    return llm.guard(route, metered, refusal, wait)
+  elseif refusal then
+    flood.refuse(refusal, wait)
+    return true
+  end
+  return false
+end
+
+-- A pass must end in DECLINED: under `satisfy any`, a plain return would count as granting access.
+
+function M.access()
+  exit(guard(false) and SENT or DECLINED)
+end
+
+function M.llm_access()
+  exit(guard(true) and SENT or DECLINED)
+end
+
+function M.header_filter()
+  local ok, err = pcall(replies.begin)
+  if not ok then
+    faults.report("reading a reply's header failed", err)
+  end
+end
+
+function M.body_filter()
+  local ok, err = pcall(replies.read)
+  if not ok then
+    replies.give_up()
+    faults.report("reading a reply failed, so its call is charged by estimate", err)
+  end
+end
+
+function M.log()
+  -- A subrequest shares its parent's variables, and is logged too under log_subrequest.
+  if ngx.is_subrequest then
+    return
+  end
+  local ok, err = pcall(events.record)
+  if not ok then
+    faults.report("recording an event failed", err)
+  end
+  if calls.open > 0 then
+    ok, err = pcall(replies.settle)
+    if not ok then
+      faults.report("settling a call failed", err)
+    end
+  end
+end
+
+return M

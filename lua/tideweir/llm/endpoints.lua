@@ -1,0 +1,142 @@
+-- Tells from a request's method and path what kind of call it is.
+
+local anthropic = require("tideweir.llm.api.anthropic")
+local chat = require("tideweir.llm.api.chat")
+local completions = require("tideweir.llm.api.completions")
+local embeddings = require("tideweir.llm.api.embeddings")
+local gemini = require("tideweir.llm.api.gemini")
+local ollama = require("tideweir.llm.api.ollama")
+local other = require("tideweir.llm.api.other")
+local responses = require("tideweir.llm.api.responses")
+
+---One API's request and reply formats.
+---@class Api
+---@field dialect Dialect
+---@field read fun(body: table, endpoint: Endpoint): Wants
+---@field paths table where in a reply's JSON the things to capture are, and under which names
+---@field usage_word string ends the key without which a stream event reports no usage
+---@field text_keys string[] the keys of generated text in stream events
+---@field plain_text_keys string[]? the same in a plain reply, if they differ
+---@field usage fun(found: table<string, string>, reported: Reported): boolean whether it read an output count
+---@field stream_error (fun(refusal: Refusal, message: string): table)?
+---@field error_event string? the name of the event that carries an error
+
+---What a request asks for.
+---@class Wants
+---@field model string?
+---@field cap number? output tokens for each choice; nil if it has none
+---@field choices number?
+---@field stream boolean|"array"|nil "array" if, short of server-sent events, it comes as one JSON array
+---@field lacks_usage boolean? the stream reports usage only if we ask for it
+---@field has_stream_options boolean?
+---@field flat string? the flat charge that stands in for metering
+---@field surcharge string? the flat charge whose cost comes on top
+---@field hosted_tools boolean? the provider adds input of its own
+
+---How a vendor words errors and rate limits.
+---@class Dialect
+---@field error fun(refusal: Refusal, message: string): table
+---@field rate_headers fun(header: table, grant: table, now: number)
+
+---metered: sized, reserved and settled. flat: spends money and reports no tokens. free: generates nothing.
+---other: unknown to us, and charged what its reply reports.
+---@class Endpoint
+---@field kind "metered"|"flat"|"free"|"other"
+---@field dialect Dialect
+---@field known boolean the path is one of an LLM API's
+---@field api Api?
+---@field flat string?
+---@field model string? named in the path
+---@field stream boolean?
+---@field embeds boolean?
+
+-- In order; each pattern is for the end of the path, in lower case.
+local PATHS = {
+  { "/chat/completions$", api = chat },
+  { "/api/chat$", api = ollama },
+  { "/api/generate$", api = ollama },
+  { "/api/embed$", api = ollama, embeds = true },
+  { "/api/embeddings$", api = ollama, embeds = true },
+  { "/completions$", api = completions },
+  { "/responses$", api = responses },
+  { "/embeddings$", api = embeddings },
+  { "/threads/[^/]+/messages$", free = true },
+  { "/messages$", api = anthropic },
+  { ":%a*rawpredict$", api = anthropic },
+  { ":generatecontent$", api = gemini },
+  { ":streamgeneratecontent$", api = gemini, stream = true },
+  { ":embedcontent$", api = gemini, embeds = true },
+  { ":batchembedcontents$", api = gemini, embeds = true },
+  { "/count_tokens$", free = true }, { "/input_tokens$", free = true }, { ":counttokens$", free = true },
+  { "tokenize$", free = true }, { "/cancel$", free = true }, { "/chat/completions/[^/]+$", free = true },
+  { "/moderations$", free = true }, { "/api/show$", free = true },
+  { "/batches$", flat = "batches" }, { ":%a*batch%a+$", flat = "batches" },
+  { "/batchpredictionjobs$", flat = "batches" },
+  { "/realtime", flat = "realtime" }, { "/live/", flat = "realtime" }, { "/auth_tokens$", flat = "realtime" },
+  { "/images", flat = "images" }, { ":predict$", flat = "images" },
+  { "/audio/", flat = "audio" },
+  { "/videos?", flat = "video" }, { ":predictlongrunning$", flat = "video" },
+  { "/fine[_-]tun", flat = "fine_tuning" }, { "/tunedmodels$", flat = "fine_tuning" },
+  { "/tuningjobs$", flat = "fine_tuning" },
+  { "/runs$", flat = "assistants" }, { "/submit_tool_outputs$", flat = "assistants" },
+  { "/interactions$", flat = "assistants" }, { "/sessions", flat = "assistants" },
+  { "/vector_stores", flat = "storage" }, { "/cachedcontents", flat = "storage" }, { "/containers$", flat = "storage" },
+  { "/files", free = true }, { "/uploads", free = true }, { "/models" }, { "/responses/" },
+}
+
+local READS = { GET = true, HEAD = true, OPTIONS = true, DELETE = true }
+
+local M = { DEFAULT_DIALECT = chat.dialect }
+
+---@param path string
+---@param headers table
+---@return Dialect
+local function guess_dialect(path, headers)
+  if headers["anthropic-version"] then
+    return anthropic.dialect
+  elseif headers["x-goog-api-key"] or path:find("^/v1beta/") then
+    return gemini.dialect
+  end
+  return path:find("^/api/") and ollama.dialect or chat.dialect
+end
+
+---@param method string
+---@param uri string
+---@param has_body boolean
+---@param headers table
+---@return Endpoint
+function M.classify(method, uri, has_body, headers)
+  -- Some servers ignore a path's letter case, its parameters and a closing slash.
+  if uri:find(";", 1, true) or uri:sub(-1) == "/" then
+    uri = uri:gsub(";[^/]*", ""):gsub("//+", "/"):gsub("/$", "")
+  end
+  local path, match = uri:lower(), nil
+  for _, entry in ipairs(PATHS) do
+    if path:find(entry[1]) then
+      match = entry
+      break
+    end
+  end
+  local api = match and match.api
+  local dialect = api and api.dialect or guess_dialect(path, headers)
+  local endpoint = { kind = "other", known = match ~= nil, dialect = dialect }
+  if tostring(headers.upgrade):lower() == "websocket" or type(headers.upgrade) == "table" then
+    endpoint.kind, endpoint.flat = "flat", "realtime"
+  elseif (READS[method] and not (api and has_body)) or (match and match.free) then
+    endpoint.kind = "free"
+  elseif match and match.flat then
+    endpoint.kind, endpoint.flat = "flat", match.flat
+  elseif match and api then
+    endpoint.kind, endpoint.api, endpoint.stream, endpoint.embeds = "metered", api, match.stream, match.embeds
+  else
+    endpoint.api = other
+  end
+  local _, _, from, to = path:find("/deployments/()[^/]+()/")
+  if not from then
+    _, _, from, to = path:find("odels/()[^/:]+():%a+$")
+  end
+  endpoint.model = from and uri:sub(from, to - 1)
+  return endpoint
+end
+
+return M

@@ -1,0 +1,91 @@
+-- Decides what a call is charged, however it ended.
+
+local fields = require("tideweir.llm.fields")
+local output = require("tideweir.llm.output")
+
+---@class Ending
+---@field status integer
+---@field sent boolean some of the request reached an upstream
+---@field abandoned boolean the client or Nginx stopped waiting for the reply
+
+local M = {}
+
+---Sets how much output the key has room for. A cap is normally honoured, and our count of the text is an
+---estimate, so a capped stream is ended only when it is far past its cap.
+---@param call Call
+---@param allowance number
+function M.allow(call, allowance)
+  call.allowance = allowance
+  if call.reply and call.ask.kind == "metered" then
+    call.reply.limit = call.ask.capped and math.max(allowance, 2 * call.ask.output + 64) or allowance
+  end
+end
+
+---@param reply Reply
+---@return number reported
+---@return number estimated the text that came after the latest report
+local function split_output(reply)
+  local reported, seen = reply.reported.output, output.count(reply.output)
+  -- Some servers put zeros in every event but the last.
+  if not reported or (reported == 0 and not reply.finished) then
+    return 0, math.ceil(seen)
+  end
+  return reported, math.max(0, math.ceil(seen - reply.covered))
+end
+
+---@param call Call
+---@return number
+function M.output_so_far(call)
+  if not call.reply then
+    return 0
+  end
+  local reported, estimated = split_output(call.reply)
+  return reported + estimated
+end
+
+---@param usage table
+---@param call Call
+---@param reply Reply
+local function from_reply(usage, call, reply)
+  local reported = reply.reported
+  if reported.input and (reported.input > 0 or reply.finished) then
+    usage.input, usage.counted = reported.input, true
+    usage.cached = math.min(reported.cached or 0, usage.input)
+    usage.cache_write = math.min(reported.cache_write or 0, usage.input - usage.cached)
+  else
+    usage.input, usage.estimated_input = call.grant.input, call.grant.input
+  end
+  local counted, estimated = split_output(reply)
+  usage.output, usage.estimated_output = counted + estimated, estimated
+end
+
+---@param call Call
+---@param ending Ending
+---@return table settlement for the call script
+function M.of(call, ending)
+  local reply, ask, grant = call.reply, call.ask, call.grant
+  local request_id = call.request_id or (reply and reply.id and reply.id:match('"([^"\\]*)"'))
+  local usage = { id = call.id, status = ending.status, input = 0, output = 0 }
+  usage.request_id = request_id and request_id:sub(1, 128)
+  local answered = ending.status < 300 or (call.status or 300) < 300
+  if not grant or not (answered or (ending.abandoned and ending.sent)) then
+    usage.failed, usage.unsure = true, not grant or nil
+    return usage
+  end
+
+  local reported = reply and (reply.reported.input or reply.reported.output)
+  local actual = ask.kind ~= "free" and fields.count({ tokens = tonumber(call.actual_tokens or "") }, "tokens")
+  if actual and not reported then
+    usage.input = math.min(grant.input, actual)
+    usage.output = actual - usage.input
+  elseif reply and (reported or (ask.kind == "metered" and (reply.format ~= "json" or reply.documents > 0))) then
+    from_reply(usage, call, reply)
+  else
+    -- The provider went on generating a plain reply that nobody waited for; hanging up must not make it free.
+    usage.input, usage.output = grant.input, (ask.stream and not answered) and 0 or grant.output
+    usage.estimated_input, usage.estimated_output = usage.input, usage.output
+  end
+  return usage
+end
+
+return M

@@ -1,0 +1,14 @@
+-- What the flood guard did with a request, and why. The numbers travel in events (daemon/event).
+
+---@alias Outcome integer
+
+return {
+  ALLOWED = 0,
+  ALLOW_LISTED = 1,
+  PROXIED = 2,
+  EXEMPT = 3,
+  THROTTLED = 4,
+  BANNED = 5,
+  WOULD_THROTTLE = 6,
+  WOULD_BAN = 7,
+}

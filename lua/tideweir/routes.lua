@@ -1,0 +1,131 @@
+-- Finds the first route that takes a request, at a cost that does not grow with the number of routes.
+-- The daemon has the same rule in daemon/policy/match.go; spec/vectors/routes.json pins the two together.
+
+local byte, lower, sub = string.byte, string.lower, string.sub
+
+local DOT = byte(".")
+
+---A node of a radix tree over the routes' prefixes. Its children are under their first new byte.
+---@class RouteNode
+---@field prefix string
+---@field first Candidate? the routes whose prefix starts this one, in the policy's order
+---@field [integer] RouteNode
+
+---@alias Candidate { route: Route, next: Candidate? }
+
+---@class Router
+---@field root RouteNode
+---@field static Route
+---@field default Route
+---@field static_types table<string, boolean>
+---@field uses_host boolean
+
+local M = {}
+
+---@param node RouteNode
+---@param prefix string
+---@return RouteNode
+local function insert(node, prefix)
+  if #prefix == #node.prefix then
+    return node
+  end
+  local branch = byte(prefix, #node.prefix + 1)
+  local child = node[branch] or { prefix = prefix }
+  local shared = #node.prefix + 1
+  while shared < #child.prefix and byte(child.prefix, shared + 1) == byte(prefix, shared + 1) do
+    shared = shared + 1
+  end
+  if shared < #child.prefix then
+    child = { prefix = sub(prefix, 1, shared), [byte(child.prefix, shared + 1)] = child }
+  end
+  node[branch] = child
+  return insert(child, prefix)
+end
+
+---@param node RouteNode
+---@param routes Route[]
+---@param own table<RouteNode, integer[]> positions of the routes whose prefix is the node's
+---@param inherited integer[]
+local function link_candidates(node, routes, own, inherited)
+  local positions = own[node] or {}
+  for _, position in ipairs(inherited) do
+    positions[#positions + 1] = position
+  end
+  table.sort(positions)
+  for i = #positions, 1, -1 do
+    node.first = { route = routes[positions[i]], next = node.first }
+  end
+  for branch, child in pairs(node) do
+    if type(branch) == "number" then
+      link_candidates(child, routes, own, positions)
+    end
+  end
+end
+
+---@param routes Route[] in matching order, ending with static and default
+---@param static_types table<string, boolean>
+---@return Router
+function M.new(routes, static_types)
+  local router = {
+    root = { prefix = "" }, static = routes[#routes - 1], default = routes[#routes],
+    static_types = static_types, uses_host = false,
+  }
+  local own = {}
+  for position = 1, #routes - 2 do
+    local node = insert(router.root, routes[position].prefix)
+    own[node] = own[node] or {}
+    table.insert(own[node], position)
+    router.uses_host = router.uses_host or routes[position].hosts ~= nil
+  end
+  link_candidates(router.root, routes, own, {})
+  return router
+end
+
+-- These two recurse because a loop would keep the access handler from compiling as one trace.
+
+---@param node RouteNode
+---@param path string
+---@return RouteNode
+local function deepest(node, path)
+  local child = node[byte(path, #node.prefix + 1) or 0]
+  if child and sub(path, 1, #child.prefix) == child.prefix then
+    return deepest(child, path)
+  end
+  return node
+end
+
+---@param candidate Candidate?
+---@param host string?
+---@param method string
+---@return Route?
+local function first_accepting(candidate, host, method)
+  if not candidate then
+    return nil
+  end
+  local route = candidate.route
+  if (not route.methods or route.methods[method]) and (not route.hosts or route.hosts[host]) then
+    return route
+  end
+  return first_accepting(candidate.next, host, method)
+end
+
+---@param router Router
+---@param host string? needed only when router.uses_host
+---@param method string
+---@param path string Nginx's $uri
+---@return Route
+function M.match(router, host, method, path)
+  path = lower(path)
+  local route = first_accepting(deepest(router.root, path).first, host, method)
+  if route then
+    return route
+  end
+  local ending = (byte(path, -3) == DOT and -2) or (byte(path, -4) == DOT and -3)
+    or (byte(path, -5) == DOT and -4) or (byte(path, -6) == DOT and -5)
+  if ending and router.static_types[sub(path, ending)] and (method == "GET" or method == "HEAD") then
+    return router.static
+  end
+  return router.default
+end
+
+return M

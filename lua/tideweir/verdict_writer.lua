@@ -1,0 +1,64 @@
+-- Writes the daemon's verdicts into the store that tideweir.verdicts reads. One worker at a time does.
+
+local verdicts = require("tideweir.verdicts")
+
+-- An entry outlives its expiry a little, in case this node's clock is corrected.
+local GRACE = 60
+
+local M = {}
+
+---Makes the workers renew their view.
+---@param store VerdictStore
+local function announce(store)
+  store:safe_set("version", (store:get("version") or 0) + 1)
+end
+
+---@param store VerdictStore
+---@param entries string[] a subject, then its terms, and so on; empty terms remove the entry
+---@param now number
+---@return boolean all_fitted
+function M.apply(store, entries, now)
+  local generation, shapes = store:get("generation") or 0, store:get("shapes") or ""
+  local in_use, changed, all_fitted = {}, false, true
+  for at = 1, #shapes, 3 do
+    in_use[shapes:sub(at, at + 2)] = true
+  end
+  for i = 1, #entries, 2 do
+    local subject, terms = entries[i], entries[i + 1]
+    local shape, millis = subject:sub(1, 3), tonumber(terms:sub(2))
+    local ends = millis and millis / 1000 or math.huge
+    if terms == "" or ends + GRACE < now + 1 then
+      store:safe_set(subject, nil)
+    else
+      if not in_use[shape] then
+        in_use[shape], shapes, changed = true, shapes .. shape, true
+        all_fitted = store:safe_set("shapes", shapes) and all_fitted
+      end
+      local flags = generation * 2 + (terms:sub(1, 1) == "a" and 1 or 0)
+      all_fitted = store:safe_set(subject, ends, millis and ends - now + GRACE or 0, flags) and all_fitted
+    end
+    changed = changed or not verdicts.is_client_ban(shape)
+  end
+  if changed then
+    announce(store)
+  end
+  return all_fitted and true or false
+end
+
+---Starts loading the full set. What is there stays in force meanwhile.
+---@param store VerdictStore
+function M.begin_full_load(store)
+  store:safe_set("generation", (store:get("generation") or 0) + 1)
+  -- Written now, while there is room for them.
+  store:safe_set("floor", store:get("floor") or 0)
+  announce(store)
+end
+
+---Retires whatever the full set did not include.
+---@param store VerdictStore
+function M.end_full_load(store)
+  store:safe_set("floor", store:get("generation"))
+  announce(store)
+end
+
+return M
