@@ -1,0 +1,46 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/tideweir/tideweir/daemon/access"
+)
+
+// NewToken asks for an API token.
+type NewToken struct {
+	Name string      `json:"name" pattern:"^[^\\x00-\\x1f]{1,100}$" patternDescription:"one line of 1 to 100 characters"`
+	Role access.Role `json:"role" enum:"admin,read-only,node,promos"`
+}
+
+// IssuedToken is an API token with its secret.
+type IssuedToken struct {
+	access.Token
+	Secret string `json:"secret" doc:"Shown this once; only its hash is stored"`
+}
+
+func (s *server) addAccess() {
+	add(s, endpoint{call: "GET /tokens", summary: "List the API tokens"},
+		func(ctx context.Context, in *Paging) (*reply[List[access.Token]], error) {
+			tokens, err := s.control.Store.Tokens(ctx)
+			slices.SortFunc(tokens, func(a, b access.Token) int { return b.Created.Compare(a.Created) })
+			return paged(tokens, *in, err)
+		})
+
+	add(s, endpoint{call: "POST /tokens", summary: "Make an API token", status: http.StatusCreated},
+		func(ctx context.Context, in *reply[NewToken]) (*reply[IssuedToken], error) {
+			token, secret, err := s.control.CreateToken(ctx, caller(ctx), in.Body.Name, in.Body.Role)
+			return with(IssuedToken{token, secret}, err)
+		})
+
+	add(s, endpoint{call: "DELETE /tokens/{id}", summary: "Revoke an API token", status: http.StatusNoContent},
+		func(ctx context.Context, in *ByID) (*struct{}, error) {
+			return nil, s.control.RevokeToken(ctx, caller(ctx), in.ID)
+		})
+
+	add(s, endpoint{call: "GET /audit", summary: "List every change, newest first", roles: readers},
+		func(ctx context.Context, in *Paging) (*reply[List[access.Change]], error) {
+			return listed(s.control.Store.Changes(ctx, in.page()))
+		})
+}

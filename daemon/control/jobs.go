@@ -1,0 +1,112 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/robfig/cron/v3"
+)
+
+type job struct {
+	name, schedule string
+	run            func(context.Context) error
+}
+
+func (c *Control) jobs() []job {
+	return []job{
+		{"thresholds", "0 * * * * *", c.writeThresholds},
+		{"quotas", "5 * * * * *", c.writeQuotas},
+		{"anomalies", "10 * * * * *", c.detectAnomalies},
+		{"near-limit", "20 7 * * * *", c.flagKeysNearLimit},
+		{"bans", "* * * * * *", c.dropExpiredVerdicts},
+		{"decisions", "* * * * * *", c.FlushDecisions},
+		{"leases", "* * * * * *", func(ctx context.Context) error { return c.Store.ReapLeases(ctx, c.Now()) }},
+		{"retention", "30 * * * * *", c.dropOldData},
+	}
+}
+
+// Run follows the edges and runs the cron jobs until ctx ends.
+func (c *Control) Run(ctx context.Context) {
+	scheduler := cron.New(cron.WithSeconds(), cron.WithChain(cron.SkipIfStillRunning(cron.DiscardLogger)))
+	scheduler.Schedule(cron.Every(time.Second), cron.FuncJob(func() { c.heartbeat(ctx) }))
+	for _, j := range c.jobs() {
+		if _, err := scheduler.AddFunc(j.schedule, func() { c.runJob(ctx, j) }); err != nil {
+			panic(err)
+		}
+	}
+	scheduler.Start()
+
+	events, settlements := c.Store.Events(), c.Store.Settlements()
+	var feeds sync.WaitGroup
+	feeds.Go(func() { c.follow(ctx, "events", func() error { return c.readEvents(ctx, events) }) })
+	feeds.Go(func() { c.follow(ctx, "settlements", func() error { return c.readSettlements(ctx, settlements) }) })
+	feeds.Wait()
+	<-scheduler.Stop().Done()
+
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	c.runJob(last, job{name: "decisions", run: c.FlushDecisions})
+}
+
+// RunJobs runs every cron job once, now.
+func (c *Control) RunJobs(ctx context.Context) error {
+	err := c.checkRedis(ctx)
+	for _, j := range c.jobs() {
+		if err == nil {
+			err = j.run(ctx)
+		}
+	}
+	return err
+}
+
+func (c *Control) runJob(ctx context.Context, j job) {
+	if c.Trouble() != nil {
+		return
+	}
+	began := time.Now()
+	if err := j.run(ctx); err != nil && ctx.Err() == nil {
+		c.Metrics.jobFailures.WithLabelValues(j.name).Inc()
+		c.log.Error("a job failed", "job", j.name, "error", err)
+	}
+	c.Metrics.jobSeconds.WithLabelValues(j.name).Set(time.Since(began).Seconds())
+}
+
+func (c *Control) heartbeat(ctx context.Context) {
+	err := c.checkRedis(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	before := c.Trouble()
+	c.trouble.Store(&err)
+	switch {
+	case err != nil && before == nil:
+		c.log.Error("pausing; the edges go on with what they have", "cause", err)
+	case err == nil && before != nil:
+		c.log.Info("resuming")
+	}
+}
+
+func (c *Control) follow(ctx context.Context, feed string, next func() error) {
+	for ctx.Err() == nil {
+		err := c.Trouble()
+		if err == nil {
+			if err = next(); err != nil && ctx.Err() == nil {
+				c.log.Error("reading a feed failed", "feed", feed, "error", err)
+			}
+		}
+		if err != nil {
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Second):
+			}
+		}
+	}
+}
+
+func (c *Control) dropOldData(ctx context.Context) error {
+	now := c.Now()
+	c.watch.forget(now)
+	return errors.Join(c.dropOldPromos(ctx, now), c.Store.DropOldAlerts(ctx, now), c.Store.DropSilentNodes(ctx, now.Add(-24*time.Hour)))
+}

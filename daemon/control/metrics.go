@@ -1,0 +1,36 @@
+package control
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Metrics is what /metrics shows. No label comes from a client, so their number is bounded by the policy.
+type Metrics struct {
+	Registry *prometheus.Registry
+
+	requests, llmRefusals, llmTokens, jobFailures *prometheus.CounterVec
+	automaticBans                                 prometheus.Counter
+	jobSeconds                                    *prometheus.GaugeVec
+}
+
+func newMetrics() *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	register := promauto.With(registry)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return register.NewCounterVec(prometheus.CounterOpts{Namespace: "tideweir", Name: name, Help: help}, labels)
+	}
+	return &Metrics{
+		Registry:      registry,
+		requests:      counter("requests_total", "Requests that the flood guard saw.", "route", "action", "shadow"),
+		llmRefusals:   counter("llm_refusals_total", "Calls that the llm guard refused.", "route", "code"),
+		llmTokens:     counter("llm_tokens_total", "Tokens of settled calls.", "route", "direction"),
+		jobFailures:   counter("job_failures_total", "Runs of a cron job that failed.", "job"),
+		automaticBans: counter("automatic_bans_total", "Bans that the daemon issued.").WithLabelValues(),
+		jobSeconds: register.NewGaugeVec(prometheus.GaugeOpts{
+			Namespace: "tideweir", Name: "job_seconds", Help: "How long a cron job last took.",
+		}, []string{"job"}),
+	}
+}

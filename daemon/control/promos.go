@@ -1,0 +1,76 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tideweir/tideweir/daemon/fault"
+	"github.com/tideweir/tideweir/daemon/promo"
+)
+
+const (
+	maxPromos      = 5000
+	promoRetention = 90 * 24 * time.Hour
+)
+
+// Promo returns the promo with an id.
+func (r *Rules) Promo(id string) (promo.Promo, error) {
+	if i := slices.IndexFunc(r.Promos, func(p promo.Promo) bool { return p.ID == id }); i >= 0 {
+		return r.Promos[i], nil
+	}
+	return promo.Promo{}, fault.Missing("there is no promo %q", id)
+}
+
+func (r Rules) withoutPromo(id string) *Rules {
+	r.Promos = slices.DeleteFunc(slices.Clone(r.Promos), func(p promo.Promo) bool { return p.ID == id })
+	return &r
+}
+
+// PutPromo adds a promo, or replaces the one with its id.
+func (c *Control) PutPromo(ctx context.Context, by string, p promo.Promo) (*Rules, error) {
+	c.rulesLock.Lock()
+	defer c.rulesLock.Unlock()
+	next := c.Rules().withoutPromo(p.ID)
+	if err := p.Check(next.Policy, c.Now()); err != nil {
+		return nil, err
+	}
+	if len(next.Promos) >= maxPromos {
+		return nil, fault.Conflict("there are already %d promos; delete some that have ended", maxPromos)
+	}
+	if err := c.Store.PutPromo(ctx, p); err != nil {
+		return nil, err
+	}
+	next.Promos = append(next.Promos, p)
+	detail := fmt.Sprintf("×%g from %s to %s", p.Multiplier, p.Start.Format(time.RFC3339), p.End.Format(time.RFC3339))
+	return next, errors.Join(c.publish(ctx, next), c.audit(ctx, by, "promo.put", p.ID, detail))
+}
+
+// DeletePromo cancels a promo.
+func (c *Control) DeletePromo(ctx context.Context, by, id string) error {
+	c.rulesLock.Lock()
+	defer c.rulesLock.Unlock()
+	if _, err := c.Rules().Promo(id); err != nil {
+		return err
+	}
+	if err := c.Store.DeletePromo(ctx, id); err != nil {
+		return err
+	}
+	return errors.Join(c.publish(ctx, c.Rules().withoutPromo(id)), c.audit(ctx, by, "promo.delete", id, ""))
+}
+
+func (c *Control) dropOldPromos(ctx context.Context, now time.Time) error {
+	c.rulesLock.Lock()
+	defer c.rulesLock.Unlock()
+	for _, p := range c.Rules().Promos {
+		if now.Sub(p.End) > promoRetention {
+			if err := c.Store.DeletePromo(ctx, p.ID); err != nil {
+				return err
+			}
+			c.rules.Store(c.Rules().withoutPromo(p.ID))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tideweir/tideweir/daemon/client"
+	"github.com/tideweir/tideweir/daemon/decision"
+	"github.com/tideweir/tideweir/daemon/fault"
+	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/risk"
+	"github.com/tideweir/tideweir/daemon/verdict"
+)
+
+// daemonName stands where an admin's name would, for what the daemon does by itself.
+const daemonName = "tideweir"
+
+// AddVerdict bans or allows a target for a length of time, or for ever when that is 0. It replaces the
+// target's earlier entry of that kind.
+func (c *Control) AddVerdict(ctx context.Context, by string, kind verdict.Kind, target string, length time.Duration, reason string) (verdict.Verdict, error) {
+	prefix, err := verdict.ParseTarget(kind, target)
+	if err != nil {
+		return verdict.Verdict{}, fault.Invalid("target", "%v", err)
+	}
+	if prefix.Bits() == 0 {
+		return verdict.Verdict{}, fault.Invalid("target", "%s is every address", prefix)
+	}
+	v := verdict.New(kind, prefix, c.Now(), length)
+	v.By, v.Reason = by, reason
+	c.verdictLock.Lock()
+	defer c.verdictLock.Unlock()
+	if err := c.Store.PutVerdicts(ctx, v); err != nil {
+		return v, err
+	}
+	detail := strings.TrimSuffix(forLength(length)+": "+reason, ": ")
+	return v, errors.Join(
+		c.Store.PutDecisions(ctx, decision.Once(v.Target, string(kind), "added by "+by+" "+detail, v.Created)),
+		c.audit(ctx, by, string(kind)+".add", v.Target, detail),
+	)
+}
+
+func forLength(length time.Duration) string {
+	if length == 0 {
+		return "with no expiry"
+	}
+	return fmt.Sprint("for ", policy.Duration(length))
+}
+
+// RemoveVerdict lifts a ban, giving its client a clean record, or removes an allow entry.
+func (c *Control) RemoveVerdict(ctx context.Context, by string, kind verdict.Kind, id string) error {
+	c.verdictLock.Lock()
+	defer c.verdictLock.Unlock()
+	target, valid := verdict.TargetOf(kind, id)
+	found, err := c.Store.LiveVerdicts(ctx, c.Now(), id)
+	if err != nil {
+		return err
+	}
+	if !valid || len(found) == 0 {
+		return fault.Missing("the %s list has no such entry", kind)
+	}
+	if offender := client.Of(target.Addr()); kind == verdict.Ban && offender.Prefix() == target {
+		c.watch.clear(offender, c.Now())
+		if err := c.Store.ForgetOffences(ctx, offender); err != nil {
+			return err
+		}
+	}
+	if err := c.Store.DeleteVerdicts(ctx, found...); err != nil {
+		return err
+	}
+	return errors.Join(
+		c.Store.PutDecisions(ctx, decision.Once(found[0].Target, "un"+string(kind), "removed by "+by, c.Now())),
+		c.audit(ctx, by, string(kind)+".remove", found[0].Target, ""),
+	)
+}
+
+// banOffender bans a client unless an admin has already ruled on it. In shadow mode it only says it would.
+func (c *Control) banOffender(ctx context.Context, offence risk.Offence, rules policy.AutoBan) error {
+	c.verdictLock.Lock()
+	defer c.verdictLock.Unlock()
+	target, now := offence.Client.Prefix(), c.Now()
+	standing, err := c.Store.LiveVerdicts(ctx, now, verdict.CoveringIDs(target)...)
+	// An offence that waited in the stream while the daemon was away has been served by now.
+	if err != nil || len(standing) > 0 || now.Sub(offence.At) > time.Duration(rules.Duration) {
+		return err
+	}
+	earlier := 0
+	if !offence.Shadow {
+		if earlier, err = c.Store.CountOffence(ctx, offence.Client); err != nil {
+			return err
+		}
+	}
+	length := risk.BanLength(rules, earlier)
+	v := verdict.New(verdict.Ban, target, now, length)
+	v.By, v.Automatic, v.Reason = daemonName, true, offence.Reason
+	if offence.Shadow {
+		c.watch.clear(offence.Client, v.Expires)
+	} else {
+		if err := c.Store.PutVerdicts(ctx, v); err != nil {
+			return err
+		}
+		c.Metrics.automaticBans.Inc()
+	}
+	d := decision.Once(v.Target, "ban", "automatic, "+forLength(length)+": "+offence.Reason, now)
+	d.Route, d.Shadow = offence.Route, offence.Shadow
+	return c.Store.PutDecisions(ctx, d)
+}
+
+func (c *Control) dropExpiredVerdicts(ctx context.Context) error {
+	c.verdictLock.Lock()
+	defer c.verdictLock.Unlock()
+	return c.Store.DropExpiredVerdicts(ctx, c.Now())
+}
