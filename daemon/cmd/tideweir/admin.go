@@ -1,0 +1,47 @@
+package main
+
+import (
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tideweir/tideweir/daemon/access"
+	"github.com/tideweir/tideweir/daemon/api"
+	"github.com/tideweir/tideweir/daemon/store"
+)
+
+func tokensCommand() *cobra.Command {
+	create := clientCommand("create NAME", "Make an API token and print its secret", func(s session, args []string) error {
+		return show(s, http.MethodPost, "/tokens", api.NewToken{Name: args[0], Role: access.Role(s.flag("role"))}, func(t api.IssuedToken) {
+			s.notef("The secret of %s is shown this once:", t.ID)
+			s.printf("%s\n", t.Secret)
+		})
+	})
+	create.Flags().String("role", "", "admin, read-only, node or promos")
+	cobra.CheckErr(create.MarkFlagRequired("role"))
+	return group("tokens",
+		lister("List the API tokens", "/tokens", "ID NAME ROLE CREATED", func(t access.Token) []any { return []any{t.ID, t.Name, t.Role, t.Created} }),
+		create,
+		clientCommand("revoke ID", "Revoke an API token", func(s session, args []string) error {
+			return s.remove("/tokens/"+url.PathEscape(args[0]), "Revoked.")
+		}),
+	)
+}
+
+func auditCommand() *cobra.Command {
+	return lister("List every change, newest first", "/audit", "TIME BY ACTION TARGET DETAIL",
+		func(c access.Change) []any { return []any{c.Time, c.By, c.Action, c.Target, c.Detail} })("audit")
+}
+
+func alertsCommand() *cobra.Command {
+	return lister("List the alerts, newest first", "/alerts", "RAISED OPEN KIND SUBJECT MESSAGE",
+		func(a api.AlertState) []any { return []any{a.Raised, a.Open, a.Kind, a.Subject, a.Message} })("alerts")
+}
+
+func nodesCommand() *cobra.Command {
+	return lister("List the Nginx nodes", "/nodes", "ID HOST VERSION SEEN POLICY CURRENT OFF ERRORS", func(n store.Node) []any {
+		return []any{n.ID, n.Host, n.Version, time.Unix(n.Seen, 0), n.Policy, n.Current, n.Off, n.Errors}
+	})("nodes")
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tideweir/tideweir/daemon/demo"
+	"github.com/tideweir/tideweir/daemon/instance"
+	"github.com/tideweir/tideweir/daemon/local"
+	"github.com/tideweir/tideweir/daemon/remote"
+	"github.com/tideweir/tideweir/daemon/store"
+)
+
+func upCommand() *cobra.Command {
+	cmd := addDaemonFlags(&cobra.Command{
+		Use: "up", Short: "Run the daemon, a private Redis and an Nginx of its own", Args: cobra.NoArgs, RunE: runUp,
+	})
+	cmd.Flags().String("upstream", "", "URL of the site or LLM to guard (default: a demo of each)")
+	cmd.Flags().String("site-listen", "127.0.0.1:8080", "address of the Nginx")
+	return cmd
+}
+
+func runUp(cmd *cobra.Command, _ []string) error {
+	ctx := cmd.Context()
+	v, err := readSettings(cmd)
+	if err != nil {
+		return err
+	}
+	address, err := local.CheckFree(v.GetString("site_listen"), "Nginx", "--site-listen")
+	if err != nil {
+		return err
+	}
+	settings := daemonSettings(cmd, v)
+	site := local.Site{Listen: address.String(), Upstream: v.GetString("upstream")}
+	isDemo := site.Upstream == ""
+	if isDemo {
+		listener, err := local.Listen("127.0.0.1:0", "the demo", "--upstream")
+		if err != nil {
+			return err
+		}
+		server := &http.Server{Handler: demo.Handler(), ReadHeaderTimeout: time.Minute}
+		go func() { _ = server.Serve(listener) }()
+		defer server.Close()
+		site.Upstream, settings.FirstPolicy = "http://"+listener.Addr().String(), demo.Policy
+	}
+
+	// Not in the data folder, which Nginx's workers may not enter.
+	dir, err := os.MkdirTemp("", "tideweir-nginx-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	site.Bundle = filepath.Join(dir, "tideweir")
+	conf, err := site.Conf()
+	if err := errors.Join(err, os.Chmod(dir, 0o711)); err != nil {
+		return err
+	}
+
+	daemon, err := instance.Start(ctx, settings)
+	if err != nil {
+		return err
+	}
+	defer daemon.Stop()
+	if err := fetchBundle(ctx, remote.Daemon(daemon.Contact), site.Bundle); err != nil {
+		return err
+	}
+	earlier, err := daemon.Control.Store.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	nginx, err := local.Nginx{Dir: dir, Workers: min(runtime.NumCPU(), 4), HTTP: conf, Log: cmd.ErrOrStderr()}.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer nginx.Stop()
+	if err := awaitNewNode(ctx, daemon.Control.Store, earlier); err != nil {
+		return err
+	}
+
+	printWelcome(cmd.OutOrStdout(), daemon, site, settings.DataDir, isDemo)
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-nginx.Done():
+		return fmt.Errorf("nginx stopped: %w", nginx.Err())
+	}
+}
+
+// awaitNewNode waits until an Nginx that had not reported before enforces the policy.
+func awaitNewNode(ctx context.Context, data *store.Store, earlier []store.Node) error {
+	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		nodes, err := data.Nodes(ctx)
+		if err != nil || slices.ContainsFunc(nodes, func(node store.Node) bool {
+			return node.Current && !slices.ContainsFunc(earlier, func(old store.Node) bool { return old.ID == node.ID })
+		}) {
+			return err
+		}
+	}
+	return errors.New("nginx started but did not load the policy; its errors are above")
+}
+
+func printWelcome(out io.Writer, daemon *instance.Instance, site local.Site, dataDir string, isDemo bool) {
+	guarded, token, self := site.Upstream, "$TIDEWEIR_ADMIN_TOKEN", "tideweir"
+	if isDemo {
+		guarded = "a demo site and a demo LLM"
+	}
+	if daemon.AdminTokenFile != "" {
+		token = "$(cat " + shellWord(daemon.AdminTokenFile) + ")"
+	}
+	if path, err := os.Executable(); err == nil {
+		self = shellWord(path)
+	}
+	if dataDir != defaultDataDir() {
+		self += " --data-dir " + shellWord(dataDir)
+	}
+	fmt.Fprintf(out, `Tideweir is up. Ctrl-C stops it.
+
+  Site   http://%[1]s  guards %[2]s
+  API    %[3]s  takes the admin token as a bearer token
+
+Try, in another terminal:
+
+  curl -i http://%[1]s/
+  curl -H "Authorization: Bearer %[4]s" %[3]s/api/v1/thresholds
+`, site.Listen, guarded, daemon.Contact.URL, token)
+	if isDemo && daemon.Control.Rules().Policy.Plan("demo") != nil {
+		fmt.Fprintf(out, `  KEY=$(%[2]s keys create me --plan demo)
+  curl -i http://%[1]s/v1/chat/completions -H "Authorization: Bearer $KEY" \
+    -d '{"model": "demo", "messages": [{"role": "user", "content": "Hello"}]}'
+  %[2]s usage
+`, site.Listen, self)
+	}
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tideweir/tideweir/daemon/access"
+	"github.com/tideweir/tideweir/daemon/api"
+	"github.com/tideweir/tideweir/daemon/control"
+	"github.com/tideweir/tideweir/daemon/decision"
+	"github.com/tideweir/tideweir/daemon/remote"
+	"github.com/tideweir/tideweir/daemon/verdict"
+)
+
+const verdictHeader = "ID TARGET EXPIRES BY REASON"
+
+func verdictRow(v verdict.Verdict) []any { return []any{v.ID, v.Target, v.Expires, v.By, v.Reason} }
+
+func verdictsCommand(kind verdict.Kind) *cobra.Command {
+	name := string(kind) + "s"
+	add := clientCommand("add TARGET", "Put an address or a CIDR range on the list", func(s session, args []string) error {
+		body := api.NewVerdict{Target: args[0], Duration: s.flag("duration"), Reason: s.flag("reason")}
+		return show(s, http.MethodPost, "/"+name, body, func(v verdict.Verdict) { table(s, verdictHeader, []verdict.Verdict{v}, verdictRow) })
+	})
+	add.Flags().String("duration", "", "such as 10m or 7d (default: no expiry)")
+	add.Flags().String("reason", "", "why, for whoever asks later")
+
+	remove := clientCommand("remove TARGET|ID", "Take an entry off the list", func(s session, args []string) error {
+		id := args[0]
+		if target, err := verdict.ParseTarget(kind, id); err == nil {
+			id = verdict.ID(kind, target)
+		}
+		return s.remove("/"+name+"/"+url.PathEscape(id), "Removed.")
+	})
+	return group(name, lister("Show the "+string(kind)+" list", "/"+name, verdictHeader, verdictRow), add, remove)
+}
+
+func whyCommand() *cobra.Command {
+	return clientCommand("why REFERENCE|ADDRESS|KEY", "Explain what was decided about a client or a key in the last 30 days", func(s session, args []string) error {
+		ask := func(query string) error {
+			return show(s, http.MethodGet, "/decisions?q="+url.QueryEscape(query), nil, s.describeExplanation)
+		}
+		// The hash goes first, so that a secret never travels in a URL.
+		err := ask("sha256:" + access.Hash(args[0]))
+		if problem, ok := errors.AsType[*remote.Problem](err); ok && problem.Status == http.StatusNotFound {
+			return ask(args[0])
+		}
+		return err
+	})
+}
+
+func (s session) describeExplanation(e control.Explanation) {
+	s.printf("%s: %s\n", e.Subject, text(e.Status))
+	if !e.Refused.IsZero() {
+		s.printf("The reference is from %s.\n", text(e.Refused))
+	}
+	if len(e.Decisions) == 0 {
+		s.printf("Nothing was refused or changed in the last 30 days.\n")
+		return
+	}
+	s.printf("\n")
+	table(s, "FROM TO ACTION ROUTE REQUESTS REASON", e.Decisions, func(d decision.Decision) []any {
+		if d.Shadow {
+			d.Action = "would " + d.Action
+		}
+		return []any{d.First, d.Last, d.Action, d.Route, d.Requests, d.Reason}
+	})
+}
