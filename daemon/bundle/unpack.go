@@ -32,7 +32,12 @@ func Unpack(r io.Reader, folder string) error {
 		}
 	}
 
-	if err := os.MkdirAll(folder, 0o755); err != nil {
+	// The checksum comes after the archive's end.
+	if _, err := io.Copy(io.Discard, zipped); err != nil {
+		return fmt.Errorf("reading the bundle: %w", err)
+	}
+
+	if err := makeFolder(folder); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(folder)
@@ -46,6 +51,17 @@ func Unpack(r io.Reader, folder string) error {
 		}
 	}
 	return nil
+}
+
+// makeFolder overrules the umask for a new folder, because Nginx's workers look in it for the off switch.
+func makeFolder(folder string) error {
+	if _, err := os.Stat(folder); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	return os.Chmod(folder, 0o755)
 }
 
 // replace goes through a new file, so that the mode holds whatever the old one's was.

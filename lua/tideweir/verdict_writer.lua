@@ -31,8 +31,13 @@ function M.apply(store, entries, now)
       store:safe_set(subject, nil)
     else
       if not in_use[shape] then
-        in_use[shape], shapes, changed = true, shapes .. shape, true
-        all_fitted = store:safe_set("shapes", shapes) and all_fitted
+        if store:safe_set("shapes", shapes .. shape) then
+          in_use[shape], shapes, changed = true, shapes .. shape, true
+        else
+          -- The failed write has dropped the old value, without which no entry is looked up.
+          store:safe_set("shapes", shapes)
+          all_fitted = false
+        end
       end
       local flags = generation * 2 + (terms:sub(1, 1) == "a" and 1 or 0)
       all_fitted = store:safe_set(subject, ends, millis and ends - now + GRACE or 0, flags) and all_fitted
@@ -51,6 +56,7 @@ function M.begin_full_load(store)
   store:safe_set("generation", (store:get("generation") or 0) + 1)
   -- Written now, while there is room for them.
   store:safe_set("floor", store:get("floor") or 0)
+  store:safe_set("shapes", store:get("shapes") or "")
   announce(store)
 end
 

@@ -2,7 +2,7 @@
 -- under its subject: its shape (kind, address length, prefix length) and the bytes that the prefix covers.
 -- A ban on one client takes one read. Ranges take one for each shape in use, so a worker remembers the answer.
 
-local byte, char, floor, sub = string.byte, string.char, math.floor, string.sub
+local byte, char, floor, max, sub = string.byte, string.char, math.floor, math.max, string.sub
 
 local MEMO_SIZE = 50000
 local CLIENT_BAN = { [4] = "b\4\32", [8] = "b\16\64" }
@@ -137,7 +137,7 @@ function M.standing(lists, address, client, now)
   if lists.client_bans and range.standing ~= "allowed" then
     local ends, automatic = read(lists, CLIENT_BAN[#client] .. client, now)
     if ends and not automatic then
-      return "banned", ends
+      return "banned", range.standing == "banned" and max(ends, range.ends) or ends
     elseif ends and range.standing == "none" then
       return "banned automatically", ends
     end

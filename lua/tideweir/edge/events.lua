@@ -15,6 +15,8 @@ local MAX_LLM_REFUSALS = 500
 
 local llm_refusals, llm_refusal_of = {}, {}
 
+local leaving = false
+
 local M = {}
 
 function M.record()
@@ -22,6 +24,9 @@ function M.record()
   if mark ~= "" then
     local time = now()
     buffer.add(mark, ngx.status, time - start_time(), time + state.skew)
+    if leaving then
+      ngx.timer.at(0, M.flush)
+    end
   end
 end
 
@@ -58,6 +63,12 @@ function M.flush()
   if reply == false then
     error(err, 0)
   end
+end
+
+---For a worker that a reload has replaced: it ticks no more, so each request that it finishes is sent at once.
+function M.leave()
+  leaving = true
+  M.flush()
 end
 
 return M

@@ -3,7 +3,6 @@
 
 local cjson = require("cjson")
 local libraries = require("tideweir.edge.libraries")
-local settings = require("tideweir.settings")
 local snapshots = require("tideweir.snapshot")
 local verdicts = require("tideweir.verdicts")
 
@@ -72,14 +71,6 @@ function M.refresh(may_yield)
   -- A snapshot that was replaced while it loaded is no fault: the next tick takes the new one.
   if not ok and shared:get("revision") == revision then
     error(err, 0)
-  end
-end
-
-function M.read_switch()
-  local file = io.open(settings.off_switch)
-  M.off = file ~= nil
-  if file then
-    file:close()
   end
 end
 

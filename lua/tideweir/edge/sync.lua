@@ -13,10 +13,12 @@ local verdict_writer = require("tideweir.verdict_writer")
 local SLICE, PARTS_PER_SLICE = 500, 100
 local LOCK_SECONDS, REPORT_SECONDS = 2, 1
 local SKEW_TOLERANCE = 0.05
+local DIGEST_LENGTH = 24
 
 local shared = ngx.shared.tideweir_state
 local lists = ngx.shared.tideweir_verdicts --[[@as VerdictStore|ngx.shared.DICT]]
 local reported_at, reported = 0, ""
+local too_large ---@type string? the revision that did not fit
 
 ---Raised to end a round when Redis is away, which has been reported already.
 local AWAY = {}
@@ -56,35 +58,50 @@ local function follow_clock(offset)
   end
 end
 
+---Deletes the parts that the snapshot in force does not use.
+local function drop_unused_parts()
+  local revision, needed = shared:get("revision"), {}
+  if revision then
+    needed[revision] = true
+    for _, digest in ipairs(snapshots.digests(cjson.decode(shared:get(revision)))) do
+      needed[digest] = true
+    end
+  end
+  for _, key in ipairs(shared:get_keys(0)) do
+    if #key == DIGEST_LENGTH and not needed[key] then
+      shared:delete(key)
+    end
+  end
+end
+
 ---@param revision string
 local function fetch_snapshot(revision)
   local head = call("hget", keys.SNAPSHOT, revision)
   if head == ngx.null then
     return -- replaced since the poll
   end
-  local digests, missing, needed = snapshots.digests(cjson.decode(head)), {}, { [revision] = true }
-  for _, digest in ipairs(digests) do
-    needed[digest] = true
+  local missing = {}
+  for _, digest in ipairs(snapshots.digests(cjson.decode(head))) do
     if not shared:ttl(digest) then
       missing[#missing + 1] = digest
     end
   end
+  local fits = true
   for first = 1, #missing, PARTS_PER_SLICE do
     local last = math.min(first + PARTS_PER_SLICE - 1, #missing)
     for i, part in ipairs(call("hmget", keys.SNAPSHOT, unpack(missing, first, last))) do
       if part == ngx.null then
         return
       end
-      keep(missing[first + i - 1], part)
+      fits = fits and shared:safe_set(missing[first + i - 1], part)
     end
   end
-  keep(revision, head)
-  keep("revision", revision)
-  for _, key in ipairs(shared:get_keys(0)) do
-    if #key == #revision and not needed[key] then
-      shared:delete(key)
-    end
+  if fits and shared:safe_set(revision, head) then
+    keep("revision", revision)
+  else
+    too_large = revision
   end
+  drop_unused_parts()
 end
 
 ---@param entries string[]
@@ -176,7 +193,9 @@ local function round()
   end
   report()
   local ok, err = true, nil
-  if revision ~= shared:get("revision") then
+  if revision == too_large then
+    faults.report("tideweir_state is too small for the new policy, so the last one stays; enlarge it in shared.conf")
+  elseif revision ~= shared:get("revision") then
     ok, err = pcall(fetch_snapshot, revision)
   end
   -- Bans keep coming even if the snapshot cannot be used.
@@ -191,6 +210,7 @@ local M = {}
 ---Names this Nginx. The name lasts through reloads.
 function M.introduce()
   shared:safe_add("node", libraries.string.to_hex(libraries.random.bytes(6)))
+  shared:safe_add("errors", 0) -- made later, in a full dict, it would evict a part of the snapshot
   local file = io.open("/proc/sys/kernel/hostname")
   if file then
     shared:safe_set("host", file:read("*l"))

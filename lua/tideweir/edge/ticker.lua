@@ -3,12 +3,13 @@
 local calls = require("tideweir.edge.llm.calls")
 local events = require("tideweir.edge.events")
 local faults = require("tideweir.edge.faults")
+local off_switch = require("tideweir.edge.off_switch")
 local redis = require("tideweir.edge.redis")
 local state = require("tideweir.edge.state")
 local sync = require("tideweir.edge.sync")
 
 local INTERVAL = 0.1
-local TICKS_PER_SWITCH_READ = 5
+local TICKS_PER_PROBE = 3
 
 local running, ticks = {}, 0
 
@@ -29,27 +30,33 @@ end
 
 ---@param exiting boolean
 local function tick(exiting)
-  if not exiting then
+  if exiting then
+    run("sending events failed", events.leave)
+  else
     ticks = ticks + 1
-    if ticks % TICKS_PER_SWITCH_READ == 0 then
-      state.read_switch()
+    state.off = off_switch.is_set()
+    if ticks % TICKS_PER_PROBE == 0 then
+      run("probing Redis failed", redis.probe)
     end
-    run("probing Redis failed", redis.probe)
     if ngx.worker.id() == 0 then
       run("following the daemon failed", sync.run)
     end
     run("loading the snapshot failed", state.refresh, true)
     run("sending spooled settlements failed", calls.drain_spool)
+    run("sending events failed", events.flush)
   end
-  run("sending events failed", events.flush)
   faults.flush()
 end
 
 local M = {}
 
 function M.start()
+  if not ngx.worker.id() then
+    return -- a privileged agent serves no requests
+  end
   sync.introduce()
-  state.read_switch()
+  off_switch.check_reach()
+  state.off = off_switch.is_set()
   run("loading the snapshot failed", state.refresh, false)
   assert(ngx.timer.at(0, tick))
   assert(ngx.timer.every(INTERVAL, tick))
