@@ -84,6 +84,7 @@ func (i *Instance) background(task func(context.Context)) {
 }
 
 func (i *Instance) start(ctx context.Context, s Settings) error {
+	s.Listen = cmp.Or(s.Listen, DefaultListen) // an empty address would be every interface
 	listener, err := local.Listen(s.Listen, "the API", "--listen or TIDEWEIR_LISTEN")
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -49,6 +50,10 @@ func readSettings(cmd *cobra.Command) (*viper.Viper, error) {
 		if !slices.Contains(settingNames, name) {
 			return nil, fmt.Errorf("%s: unknown setting %q; the settings are %s", file, name, strings.Join(settingNames, ", "))
 		}
+		// YAML would turn a token of digits into another number.
+		if value, isText := v.Get(name).(string); name != "redis_port" && v.Get(name) != nil && (!isText || value == "") {
+			return nil, fmt.Errorf("%s: %s must be text that is not empty; put it in quotes, or leave it out", file, name)
+		}
 	}
 	v.SetEnvPrefix("tideweir")
 	v.AutomaticEnv()
@@ -58,6 +63,13 @@ func readSettings(cmd *cobra.Command) (*viper.Viper, error) {
 				return nil, err
 			}
 		}
+	}
+	if text := v.GetString("redis_port"); text != "" {
+		port, err := strconv.ParseUint(text, 10, 16)
+		if err != nil {
+			return nil, fmt.Errorf("redis_port: %q is not a port number", text)
+		}
+		v.Set("redis_port", int(port))
 	}
 	return v, nil
 }
