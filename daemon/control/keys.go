@@ -25,6 +25,9 @@ type Issued struct {
 func (c *Control) IssueKeys(ctx context.Context, by string, drafts ...key.Draft) ([]Issued, error) {
 	c.quotaLock.Lock()
 	defer c.quotaLock.Unlock()
+	if err := c.Store.UndoImport(ctx); err != nil {
+		return nil, err
+	}
 	p, now := c.Rules().Policy, c.Now().UTC()
 	records, issued := make([]key.Record, len(drafts)), make([]Issued, len(drafts))
 	hashes, faults := make([]string, len(drafts)), make([]error, len(drafts))
@@ -53,8 +56,9 @@ func (c *Control) IssueKeys(ctx context.Context, by string, drafts ...key.Draft)
 	if err := draftFaults(drafts, faults); err != nil {
 		return nil, err
 	}
-	if err := c.Store.PutKeys(ctx, p, now, nil, records...); err != nil {
-		return nil, err
+	if err := c.Store.AddKeys(ctx, p, now, records); err != nil {
+		// If this fails too, the quota job tries again.
+		return nil, errors.Join(err, c.Store.UndoImport(context.WithoutCancel(ctx)))
 	}
 	if len(records) == 1 {
 		return issued, c.audit(ctx, by, "key.create", records[0].ID, records[0].Name+", plan "+records[0].Plan)
@@ -114,7 +118,7 @@ func (c *Control) changeKey(ctx context.Context, by, action, id string, change f
 	case !was.Revoked.IsZero():
 		return was, fault.Conflict("the key is revoked")
 	}
-	if err := c.Store.PutKeys(ctx, c.Rules().Policy, c.Now(), &was, record); err != nil {
+	if err := c.Store.PutKey(ctx, c.Rules().Policy, c.Now(), &was, record); err != nil {
 		return was, err
 	}
 	return record.Key, errors.Join(

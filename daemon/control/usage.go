@@ -41,11 +41,16 @@ func (c *Control) UsageSpan(from, to string) (span Span, err error) {
 	if now.Sub(span.From) > usage.Retention {
 		return span, fault.Invalid("from", "is before the ledger's start, %s", now.Add(-usage.Retention).Format(time.DateOnly))
 	}
-	hourOf := func(at time.Time) time.Time {
-		day := p.DayStart(at.In(p.Location()).Date())
-		return day.Add(at.Sub(day).Truncate(time.Hour))
+	// Hours are counted from local midnight, and a day with a clock change may end on half of one.
+	hourOf := func(at time.Time) (start, end time.Time) {
+		year, month, date := at.In(p.Location()).Date()
+		day, next := p.DayStart(year, month, date), p.DayStart(year, month, date+1)
+		start = day.Add(at.Sub(day).Truncate(time.Hour))
+		return start, start.Add(min(time.Hour, next.Sub(start)))
 	}
-	return Span{hourOf(span.From), hourOf(span.To.Add(-time.Nanosecond)).Add(time.Hour)}, nil
+	span.From, _ = hourOf(span.From)
+	_, span.To = hourOf(span.To.Add(-time.Nanosecond))
+	return span, nil
 }
 
 // UsageFilter picks ledger rows. An empty field picks all.

@@ -51,6 +51,9 @@ type TopUp struct {
 	Budget money.Amount `json:"budget,omitempty"`
 }
 
+// Recent reports whether the top-up is of this month, or ended so lately that its request may yet be retried.
+func (t TopUp) Recent(now time.Time) bool { return t.Period >= now.AddDate(0, 0, -7).Format("2006-01") }
+
 // AnomalyState says where a jump in a key's use stands.
 type AnomalyState string
 
@@ -65,6 +68,7 @@ type Anomaly struct {
 	State   AnomalyState `json:"state"`
 	Raised  time.Time    `json:"raised"`
 	Until   time.Time    `json:"until"`
+	Hour    time.Time    `json:"hour" doc:"The start of the hour that stood out"`
 	Tokens  int64        `json:"tokens" doc:"Used in the hour that stood out"`
 	Median  int64        `json:"median" doc:"Tokens in a usual hour"`
 	Reduced int64        `json:"reduced_to,omitempty" doc:"Tokens an hour while pending; absent when the plan only alerts"`
@@ -87,10 +91,10 @@ func (k *Key) Check(p *policy.Policy) error {
 		return fault.Invalid("name", "must be 1 to 200 bytes")
 	case !utf8.ValidString(k.Name):
 		return fault.Invalid("name", "is not UTF-8 text")
-	case strings.ContainsFunc(k.Name+k.Scope, unicode.IsControl):
+	case strings.ContainsFunc(k.Name, unicode.IsControl):
 		return fault.Invalid("name", "must not hold line breaks or control characters")
-	case len(k.Scope) > 64:
-		return fault.Invalid("scope", "must be at most 64 bytes")
+	case len(k.Scope) > 64 || !utf8.ValidString(k.Scope) || strings.ContainsFunc(k.Scope, unicode.IsControl):
+		return fault.Invalid("scope", "must be one line of UTF-8 text, of at most 64 bytes")
 	case p.Plan(k.Plan) == nil:
 		return fault.Invalid("plan", "the policy has no plan named %q", k.Plan)
 	case k.Group != "" && p.GroupPlan(k.Group) == nil:

@@ -28,13 +28,17 @@ func Detect(k *key.Key, rows []usage.Row, rules policy.Anomaly, now time.Time) *
 	for _, row := range rows {
 		byHour[row.Hour.Unix()] += row.InputTokens + row.OutputTokens
 	}
-	var latest int64
+	var latest, latestHour int64
 	var earlier []int64
 	for hour, tokens := range byHour {
-		if now.Sub(time.Unix(hour, 0)) < RecentHour {
-			latest = max(latest, tokens)
-		} else if tokens > 0 {
-			earlier = append(earlier, tokens)
+		switch {
+		case now.Sub(time.Unix(hour, 0)) >= RecentHour:
+			if tokens > 0 {
+				earlier = append(earlier, tokens)
+			}
+		case k.Anomaly != nil && hour <= k.Anomaly.Hour.Unix(): // an hour raises one anomaly at most
+		case tokens > latest:
+			latest, latestHour = tokens, hour
 		}
 	}
 	if len(earlier) < minActiveHours {
@@ -43,12 +47,16 @@ func Detect(k *key.Key, rows []usage.Row, rules policy.Anomaly, now time.Time) *
 	slices.Sort(earlier)
 	median := earlier[len(earlier)/2]
 	if k.Anomaly.Is(key.Confirmed, now) {
-		median = max(median, k.Anomaly.Tokens)
+		// The hour went on after it was noticed, and the whole of it is the level that was accepted.
+		median = max(median, k.Anomaly.Tokens, byHour[k.Anomaly.Hour.Unix()])
 	}
 	if latest <= int64(rules.Floor) || float64(latest) <= float64(rules.Factor)*float64(median) {
 		return nil
 	}
-	found := &key.Anomaly{State: key.Pending, Raised: now, Until: now.Add(time.Duration(rules.Hold)), Tokens: latest, Median: median}
+	found := &key.Anomaly{
+		State: key.Pending, Raised: now, Until: now.Add(time.Duration(rules.Hold)),
+		Hour: time.Unix(latestHour, 0).UTC(), Tokens: latest, Median: median,
+	}
 	if rules.Action == policy.Reduce {
 		found.Reduced = max(int64(reducedFactor*float64(median)), int64(float64(rules.Floor)/float64(rules.Factor)), 1)
 	}

@@ -3,6 +3,7 @@ package quota
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/key"
@@ -12,10 +13,13 @@ import (
 // Quota is a key's effective limits, in the form that the call script reads. Times are Unix milliseconds,
 // and money is in billionths. Whatever is temporary carries its end, so it lapses without the daemon.
 type Quota struct {
-	Revoked bool    `json:"revoked,omitempty"`
-	Expires int64   `json:"expires,omitempty"`
-	Group   string  `json:"group,omitempty"`
-	Meters  []Meter `json:"meters,omitempty"`
+	Revoked bool   `json:"revoked,omitempty"`
+	Expires int64  `json:"expires,omitempty"`
+	Plan    string `json:"plan,omitempty"`
+	Group   string `json:"group,omitempty"`
+	// Meters replaces the plan's, for a key that differs from it. Other keys only name their plan, so a
+	// change of policy need not rewrite them.
+	Meters []Meter `json:"meters,omitempty"`
 }
 
 // Meter is one set of counters that a call must fit.
@@ -61,33 +65,41 @@ func Terms(k *key.Key, plan *policy.Plan) policy.Terms {
 	return k.Overrides.Over(plan.Terms)
 }
 
-// Plain reports whether a key's quota follows from its plan and group alone.
-func Plain(k *key.Key) bool {
-	return k.Revoked.IsZero() && k.Expires.IsZero() && k.Overrides == nil && k.TopUps == nil && k.Anomaly == nil
-}
-
 // Of returns the effective quota of a key.
 func Of(k *key.Key, p *policy.Policy, now time.Time) Quota {
 	if !k.Revoked.IsZero() {
 		return Quota{Revoked: true}
 	}
-	q := Quota{Group: k.Group}
+	q := Quota{Plan: k.Plan, Group: k.Group}
 	if !k.Expires.IsZero() {
-		q.Expires = k.Expires.UnixMilli()
+		q.Expires = max(k.Expires.UnixMilli(), 1)
 	}
-	plan, groupPlan := p.Plan(k.Plan), p.GroupPlan(k.Group)
-	if plan == nil || (k.Group != "" && groupPlan == nil) {
-		// A policy may drop a plan only once its keys have expired or been revoked.
-		return Quota{Revoked: q.Expires == 0, Expires: q.Expires}
-	}
-	q.Meters = meters(Terms(k, plan), k, now)
-	if groupPlan != nil {
-		for _, meter := range meters(groupPlan.Terms, &key.Key{}, now) {
-			meter.Shared = true
-			q.Meters = append(q.Meters, meter)
-		}
+	if plan := p.Plan(k.Plan); plan != nil && Tailored(k, now) {
+		q.Meters = meters(Terms(k, plan), k, now)
 	}
 	return q
+}
+
+// Tailored reports whether a working key's limits differ from its plan's.
+func Tailored(k *key.Key, now time.Time) bool {
+	return k.ActiveAt(now) && (k.Overrides != nil || k.Anomaly.Is(key.Pending, now) ||
+		slices.ContainsFunc(k.TopUps, func(t key.TopUp) bool { return t.Recent(now) }))
+}
+
+// Common returns the meters that keys refer to, under "plan:" or "group:" and a name.
+func Common(p *policy.Policy) map[string][]Meter {
+	common := map[string][]Meter{}
+	for _, plan := range p.Plans {
+		common["plan:"+plan.Name] = meters(plan.Terms, &key.Key{}, time.Time{})
+	}
+	for _, group := range p.Groups {
+		shared := slices.Clone(common["plan:"+group.Plan])
+		for i := range shared {
+			shared[i].Shared = true
+		}
+		common["group:"+group.Name] = shared
+	}
+	return common
 }
 
 func meters(terms policy.Terms, k *key.Key, now time.Time) []Meter {

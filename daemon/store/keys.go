@@ -21,63 +21,96 @@ const (
 	// secretsKey maps a secret's hash to its key's id, then a space and the secret's end if it has one.
 	secretsKey = llm + "secrets"
 	quotasKey  = llm + "quotas"
-	// planQuotasKey holds the quota of an unknown key on each plan.
-	planQuotasKey = llm + "plan-quotas"
+	// metersKey holds quota.Common.
+	metersKey = llm + "meters"
+	// tailoredKey is the set of keys whose quota holds meters of its own.
+	tailoredKey = llm + "tailored"
+	// importingKey lists the keys that an unfinished import has written.
+	importingKey = llm + "importing"
 )
 
 func nameEntry(k *key.Key) string { return strings.ToLower(k.Name) + "\x00" + k.ID }
 
-// quotaEncoder works out and encodes quotas, once for all the keys that differ in nothing.
-type quotaEncoder struct {
-	policy *policy.Policy
-	now    time.Time
-	plain  map[[2]string]string
-}
-
-func newQuotaEncoder(p *policy.Policy, now time.Time) quotaEncoder {
-	return quotaEncoder{p, now, map[[2]string]string{}}
-}
-
-func (e quotaEncoder) of(k *key.Key) string {
-	if !quota.Plain(k) {
-		return encode(quota.Of(k, e.policy, e.now))
-	}
-	terms := [2]string{k.Plan, k.Group}
-	if e.plain[terms] == "" {
-		e.plain[terms] = encode(quota.Of(k, e.policy, e.now))
-	}
-	return e.plain[terms]
-}
-
-// PutKeys stores keys with their secrets and their quotas under a policy, all or none.
-// For a key that may have been renamed, was is its earlier state.
-func (s *Store) PutKeys(ctx context.Context, p *policy.Policy, now time.Time, was *key.Key, records ...key.Record) error {
-	quotas := newQuotaEncoder(p, now)
+// PutKey stores a key that was changed, with its secrets and its quota under a policy.
+func (s *Store) PutKey(ctx context.Context, p *policy.Policy, now time.Time, was *key.Key, record key.Record) error {
 	return s.atomically(ctx, func(pipe redis.Pipeliner) {
-		if was != nil {
-			pipe.ZRem(ctx, keyNamesKey, nameEntry(was))
+		pipe.ZRem(ctx, keyNamesKey, nameEntry(was))
+		queueKeys(ctx, pipe, p, now, record)
+	})
+}
+
+// AddKeys stores new keys. One transaction would keep the edges waiting, so it writes a batch at a time;
+// if it fails, UndoImport removes what it wrote.
+func (s *Store) AddKeys(ctx context.Context, p *policy.Policy, now time.Time, records []key.Record) error {
+	for first := 0; first < len(records); first += batchSize {
+		batch := records[first:min(first+batchSize, len(records))]
+		err := s.atomically(ctx, func(pipe redis.Pipeliner) {
+			if ids := queueKeys(ctx, pipe, p, now, batch...); first+batchSize < len(records) {
+				pipe.RPush(ctx, importingKey, ids)
+			} else {
+				pipe.Unlink(ctx, importingKey)
+			}
+		})
+		if err != nil {
+			return err
 		}
-		for batch := range slices.Chunk(records, batchSize) {
-			var keyFields, quotaFields, secretFields []string
-			var names []redis.Z
-			for _, r := range batch {
-				keyFields = append(keyFields, r.ID, encode(r))
-				quotaFields = append(quotaFields, r.ID, quotas.of(&r.Key))
-				names = append(names, redis.Z{Member: nameEntry(&r.Key)})
+	}
+	return nil
+}
+
+// UndoImport removes the keys of an AddKeys that did not finish. None may be running.
+func (s *Store) UndoImport(ctx context.Context) error {
+	for {
+		ids, err := s.redis.LRange(ctx, importingKey, 0, batchSize-1).Result()
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		records, err := s.Keys(ctx, ids...)
+		if err != nil {
+			return err
+		}
+		err = s.atomically(ctx, func(pipe redis.Pipeliner) {
+			for _, r := range records {
+				pipe.ZRem(ctx, keyNamesKey, nameEntry(&r.Key))
 				for _, secret := range r.Secrets {
-					owner := r.ID
-					if !secret.Until.IsZero() {
-						owner += " " + strconv.FormatInt(secret.Until.UnixMilli(), 10)
-					}
-					secretFields = append(secretFields, secret.Hash, owner)
+					pipe.HDel(ctx, secretsKey, secret.Hash)
 				}
 			}
-			pipe.HSet(ctx, keysKey, keyFields)
-			pipe.HSet(ctx, quotasKey, quotaFields)
-			pipe.HSet(ctx, secretsKey, secretFields)
-			pipe.ZAdd(ctx, keyNamesKey, names...)
+			pipe.HDel(ctx, keysKey, ids...)
+			pipe.HDel(ctx, quotasKey, ids...)
+			pipe.SRem(ctx, tailoredKey, ids)
+			pipe.LTrim(ctx, importingKey, int64(len(ids)), -1)
+		})
+		if err != nil {
+			return err
 		}
-	})
+	}
+}
+
+func queueKeys(ctx context.Context, pipe redis.Pipeliner, p *policy.Policy, now time.Time, records ...key.Record) (ids []string) {
+	var keyFields, quotaFields, secretFields []string
+	var names []redis.Z
+	for _, r := range records {
+		ids = append(ids, r.ID)
+		keyFields = append(keyFields, r.ID, encode(r))
+		quotaFields = append(quotaFields, r.ID, encode(quota.Of(&r.Key, p, now)))
+		names = append(names, redis.Z{Member: nameEntry(&r.Key)})
+		for _, secret := range r.Secrets {
+			owner := r.ID
+			if !secret.Until.IsZero() {
+				owner += " " + strconv.FormatInt(secret.Until.UnixMilli(), 10)
+			}
+			secretFields = append(secretFields, secret.Hash, owner)
+		}
+		if quota.Tailored(&r.Key, now) {
+			pipe.SAdd(ctx, tailoredKey, r.ID)
+		}
+	}
+	pipe.HSet(ctx, keysKey, keyFields)
+	pipe.HSet(ctx, quotasKey, quotaFields)
+	pipe.HSet(ctx, secretsKey, secretFields)
+	pipe.ZAdd(ctx, keyNamesKey, names...)
+	return ids
 }
 
 // Keys returns those of the keys with these ids that exist.
@@ -131,34 +164,53 @@ func (s *Store) AllKeys(ctx context.Context) ([]key.Key, error) {
 	return decodeAll[key.Key](texts, fields.Err())
 }
 
-// WriteQuotas brings the quota of each key, and of unknown keys on each plan, into line with a policy.
-func (s *Store) WriteQuotas(ctx context.Context, p *policy.Policy, now time.Time, keys []key.Key) error {
-	quotas := newQuotaEncoder(p, now)
-	for batch := range slices.Chunk(keys, batchSize) {
-		ids := make([]string, len(batch))
-		for i := range batch {
-			ids[i] = batch[i].ID
+// WriteQuotas is RefreshQuotas.
+func (s *Store) WriteQuotas(ctx context.Context, p *policy.Policy, now time.Time, _ []key.Key) error {
+	return s.RefreshQuotas(ctx, p, now)
+}
+
+// RefreshQuotas brings every quota into line with a policy: those of plans and groups in one step, then
+// those of the keys that differ from their plan.
+func (s *Store) RefreshQuotas(ctx context.Context, p *policy.Policy, now time.Time) error {
+	err := s.atomically(ctx, func(pipe redis.Pipeliner) {
+		pipe.Del(ctx, metersKey)
+		for name, meters := range quota.Common(p) {
+			pipe.HSet(ctx, metersKey, name, encode(meters))
 		}
-		stored, err := s.redis.HMGet(ctx, quotasKey, ids...).Result()
-		if err != nil {
+	})
+	if err != nil {
+		return err
+	}
+	ids, err := s.redis.SMembers(ctx, tailoredKey).Result()
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(ids, batchSize) {
+		if err := s.refreshTailored(ctx, p, now, batch); err != nil {
 			return err
 		}
-		var changed []string
-		for i := range batch {
-			if wanted := quotas.of(&batch[i]); stored[i] != wanted {
-				changed = append(changed, ids[i], wanted)
-			}
-		}
-		if len(changed) > 0 {
-			if err := s.redis.HSet(ctx, quotasKey, changed).Err(); err != nil {
-				return err
-			}
-		}
+	}
+	return nil
+}
+
+func (s *Store) refreshTailored(ctx context.Context, p *policy.Policy, now time.Time, ids []string) error {
+	keys, err := getMany[key.Key](ctx, s, keysKey, ids...)
+	if err != nil {
+		return err
+	}
+	stored, err := s.redis.HMGet(ctx, quotasKey, ids...).Result()
+	if err != nil {
+		return err
 	}
 	return s.atomically(ctx, func(pipe redis.Pipeliner) {
-		pipe.Del(ctx, planQuotasKey)
-		for _, plan := range p.Plans {
-			pipe.HSet(ctx, planQuotasKey, plan.Name, quotas.of(&key.Key{Plan: plan.Name}))
+		for i := range keys {
+			k := &keys[i]
+			if wanted := encode(quota.Of(k, p, now)); stored[i] != wanted {
+				pipe.HSet(ctx, quotasKey, k.ID, wanted)
+			}
+			if !quota.Tailored(k, now) {
+				pipe.SRem(ctx, tailoredKey, k.ID)
+			}
 		}
 	})
 }

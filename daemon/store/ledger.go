@@ -26,7 +26,7 @@ func ledgerDay(at time.Time) int64 { return at.Unix() / 86400 }
 // With no ids, it reads every key's.
 func (s *Store) ReadLedger(ctx context.Context, ids []string, from, to time.Time, visit func(usage.Row) error) error {
 	var pages []ledgerPage
-	for day := ledgerDay(from); day <= ledgerDay(to); day++ {
+	for day, last := ledgerDay(from), ledgerDay(to); day <= last; day++ {
 		spenders := ids
 		if ids == nil {
 			var err error
@@ -37,7 +37,24 @@ func (s *Store) ReadLedger(ctx context.Context, ids []string, from, to time.Time
 		for _, id := range spenders {
 			pages = append(pages, ledgerPage{id, day})
 		}
+		if len(pages) < batchSize && day < last {
+			continue
+		}
+		err := s.readPages(ctx, pages, func(row usage.Row) error {
+			if row.Hour.Before(from) || !row.Hour.Before(to) {
+				return nil
+			}
+			return visit(row)
+		})
+		if err != nil {
+			return err
+		}
+		pages = pages[:0]
 	}
+	return nil
+}
+
+func (s *Store) readPages(ctx context.Context, pages []ledgerPage, visit func(usage.Row) error) error {
 	for batch := range slices.Chunk(pages, batchSize) {
 		pipe := s.redis.Pipeline()
 		replies := make([]*redis.MapStringStringCmd, len(batch))
@@ -49,9 +66,6 @@ func (s *Store) ReadLedger(ctx context.Context, ids []string, from, to time.Time
 		}
 		for i, page := range batch {
 			for label, totals := range readPage(page.key, replies[i].Val()) {
-				if label.Hour.Before(from) || !label.Hour.Before(to) {
-					continue
-				}
 				if err := visit(usage.Row{Label: label, Totals: *totals}); err != nil {
 					return err
 				}

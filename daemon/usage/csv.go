@@ -36,15 +36,18 @@ func WriteCSV(w io.Writer, rows []Row) error {
 	return csv.NewWriter(w).WriteAll(records)
 }
 
+const months = `jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?`
+
 var (
 	// A spreadsheet set to split on semicolons or tabs starts a new cell after each, quoted or not.
 	formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([\s"]*[=+@-])`)
-	numberOrDate = regexp.MustCompile(`^[\d\s.,:/%eE-]*\d[\d\s.,:/%eE-]*$`)
+	notText      = regexp.MustCompile(`(?i)^([\d\s.,:/%e+$€£¥()-]*\d[\d\s.,:/%e+$€£¥()-]*|true|false|` +
+		`(\d+[ -]?)?(` + months + `)[ -]?\d+|\d+[ -]?(` + months + `))$`)
 )
 
-// AsText puts an apostrophe before a name that a spreadsheet would take for a formula, a number or a date.
+// AsText puts an apostrophe before a name that a spreadsheet would take for a formula, a number, a date or a truth value.
 func AsText(name string) string {
-	if numberOrDate.MatchString(name) {
+	if notText.MatchString(name) {
 		return "'" + name
 	}
 	return formulaStart.ReplaceAllString(name, "$1'$2")

@@ -24,7 +24,7 @@ type Totals struct {
 	EstimatedOutputTokens int64        `json:"estimated_output_tokens" doc:"The part of the output that no provider reported"`
 	Cost                  money.Amount `json:"cost" doc:"At the prices in force when each call began"`
 	Unpriced              int64        `json:"unpriced" doc:"Calls that used tokens of a model with no price"`
-	NearLimit             int64        `json:"near_limit" doc:"Calls that left a quota over 80% used"`
+	NearLimit             int64        `json:"near_limit" doc:"Calls that found a quota over 80% used"`
 }
 
 // Add adds other to t.

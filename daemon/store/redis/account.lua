@@ -1,11 +1,10 @@
 -- Finds whose call it is, and which limits it meets.
 
+local strangers = require("strangers")
+
 local M = {}
 
 local PREFIX = "tw:{llm}:"
-local STRANGERS = PREFIX .. "strangers"
-local MAX_STRANGERS = 10000
-local STRANGER_MEMORY = 32 * 86400 * 1000
 local SLIDING = { second = 1000, minute = 60000, hour = 3600000 }
 
 M.PREFIX = PREFIX
@@ -29,26 +28,31 @@ M.PREFIX = PREFIX
 ---@field held_money number?
 ---@field settled boolean?
 
+---@param name string
+---@return table[]?
+local function common_meters(name)
+  local meters = redis.call("HGET", PREFIX .. "meters", name)
+  return meters and cjson.decode(meters) or nil
+end
+
+---Returns a key's quota with its group's meters after its own. It has none if its plan or group is gone.
 ---@param id string
 ---@return table?
 function M.quota_of(id)
-  local quota = redis.call("HGET", PREFIX .. "quotas", id)
-  return quota and cjson.decode(quota) or nil
-end
-
----Names a key that the upstream checks itself. Once there are too many, newcomers share one account.
----@param secret_hash string
----@param now number
----@return string
-local function stranger_id(secret_hash, now)
-  local id = "ext_" .. secret_hash:sub(1, 16)
-  if not redis.call("ZSCORE", STRANGERS, id) then
-    redis.call("ZREMRANGEBYSCORE", STRANGERS, "-inf", now - STRANGER_MEMORY)
-    if redis.call("ZCARD", STRANGERS) >= MAX_STRANGERS then
-      return "ext_overflow"
-    end
+  local text = redis.call("HGET", PREFIX .. "quotas", id)
+  local quota = text and cjson.decode(text) or nil
+  if not quota or quota.revoked then
+    return quota
   end
-  return id
+  quota.meters = quota.meters or common_meters("plan:" .. quota.plan)
+  if quota.meters and quota.group then
+    local shared = common_meters("group:" .. quota.group)
+    for _, meter in ipairs(shared or {}) do
+      table.insert(quota.meters, meter)
+    end
+    quota.meters = shared and quota.meters
+  end
+  return quota
 end
 
 ---@param request table
@@ -59,13 +63,12 @@ end
 function M.identify(request, now)
   local owner = redis.call("HGET", PREFIX .. "secrets", request.secret)
   if not owner then
-    local quota = request.unknown_keys_plan and redis.call("HGET", PREFIX .. "plan-quotas", request.unknown_keys_plan)
-    if not quota then
+    local meters = request.unknown_keys_plan and common_meters("plan:" .. request.unknown_keys_plan)
+    if not meters then
       return nil, nil, "unknown_key"
     end
-    quota = cjson.decode(quota)
-    quota.stranger = true
-    return stranger_id(request.secret, now), quota
+    local stranger = "ext_" .. request.secret:sub(1, 16)
+    return strangers.account(stranger, now), { meters = meters, stranger = stranger }
   end
   local id, secret_ends = owner:match("^(%S+) ?(%d*)$")
   local quota = M.quota_of(id)
@@ -77,18 +80,6 @@ function M.identify(request, now)
     return id, nil, "expired_key"
   end
   return id, quota
-end
-
----@param id string
----@param now number
-function M.remember_stranger(id, now)
-  redis.call("ZADD", STRANGERS, now, id)
-  redis.call("PEXPIRE", STRANGERS, STRANGER_MEMORY)
-end
-
----@param id string
-function M.forget_stranger(id)
-  redis.call("ZREM", STRANGERS, id)
 end
 
 ---@param id string

@@ -4,6 +4,7 @@ local account = require("account")
 local charge = require("charge")
 local counter = require("counter")
 local ledger = require("ledger")
+local strangers = require("strangers")
 
 local M = {}
 
@@ -105,18 +106,25 @@ local function apply(call, usage, now)
   call.charged = usage
 end
 
----Made-up keys on a route that takes unknown keys must leave nothing behind when the upstream turns them away.
+---Gives back all that a call took, its request too, as if it had never been made.
 ---@param call table
----@return boolean
-local function drop_if_junk(call)
-  if M.running(call.key) == 0 then
-    for _, gauge in ipairs(call.gauges) do
+---@param now number
+local function cancel(call, now)
+  for _, gauge in ipairs(call.gauges) do
+    local slices, requests = counter.load(gauge.key, now)
+    local slice = counter.find(slices, gauge.slice)
+    if slice and requests == 1 and counter.sum(slices, counter.SETTLED_TOKENS) == 0 then
       redis.call("DEL", gauge.key)
+    elseif slice then
+      slice[counter.REQUESTS] = slice[counter.REQUESTS] - 1
+      slice[counter.TOKENS] = slice[counter.TOKENS] - gauge.held_tokens
+      slice[counter.MONEY] = slice[counter.MONEY] - gauge.held_money
+      counter.save(gauge.key, slices, now)
     end
-    account.forget_stranger(call.key)
-    return true
   end
-  return false
+  if call.stranger and M.running(call.key) == 0 and not ledger.has_calls(call.key) then
+    strangers.forget(call.key)
+  end
 end
 
 ---@param usage table
@@ -136,8 +144,14 @@ function M.settle(usage, now)
     redis.call("DEL", lapsed)
     call = cmsgpack.unpack(packed)
   end
-  if not (call.stranger and usage.failed and not ledger.has_calls(call.key) and drop_if_junk(call)) then
-    apply(call, usage, now)
+  -- A made-up key that the upstream turned away must leave nothing behind, nor use up the shared account.
+  local junk = call.stranger and usage.failed and (call.key ~= call.stranger or not ledger.has_calls(call.key))
+  if (junk or usage.unsure) and not call.charged then
+    return cancel(call, now)
+  end
+  apply(call, usage, now)
+  if call.stranger and usage.counted then
+    strangers.prove(call.stranger, now)
   end
 end
 

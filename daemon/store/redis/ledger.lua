@@ -7,10 +7,11 @@ local M = {}
 
 local PREFIX = account.PREFIX
 local RETENTION = 400 * 86400
-local RECENT_CALLS, RECENT_RETENTION = 200, 32 * 86400
+local RECENT_CALLS, RECENT_RETENTION = 100, 32 * 86400
 local FEED_LENGTH = 100000
--- Callers choose model names, so one key's day holds only so many counters for models with no price.
-local MAX_COUNTERS = 20000
+-- Callers choose model names, so a key's day names models only up to so many counters. The name in a
+-- failed call is the likeliest to be made up, and most of all if it has no price.
+local MAX_COUNTERS, MAX_COUNTERS_IF_FAILED = 20000, 2000
 local METRICS = { "input", "cached", "cache_write", "output", "estimated_input", "estimated_output", "cost" }
 
 ---@param amount number
@@ -33,8 +34,8 @@ local function add(call, usage, sign)
   local page = PREFIX .. "ledger:" .. call.key .. ":" .. day
   local counters = redis.call("HLEN", page)
   if not usage.model then
-    local made_up = not call.price and (usage.failed or counters >= MAX_COUNTERS)
-    usage.model = made_up and "" or call.model
+    local most = not usage.failed and MAX_COUNTERS or call.price and MAX_COUNTERS_IF_FAILED or 0
+    usage.model = counters < most and call.model or ""
   end
   local before, after = call.hour .. "|", "|" .. call.currency .. "|" .. (call.group or "") .. "|" .. usage.model
   local function count(metric, amount)
@@ -90,7 +91,7 @@ function M.has_calls(id)
 end
 
 ---Tells the daemon, once, when a day's or month's budget is 80% spent, and when it is used up. Calls are
----refused just short of the whole, so a refusal above 80% counts as used up.
+---refused just short of the whole, so a refusal above 95% counts as used up.
 ---@param gauge Gauge
 ---@param slice Slice?
 ---@param now number
@@ -100,7 +101,7 @@ function M.notice_budget(gauge, slice, now, refusing)
     return
   end
   local spent = slice[counter.SETTLED_MONEY]
-  local percent = (refusing or spent >= gauge.money) and 100 or 80
+  local percent = spent >= (refusing and 0.95 or 1) * gauge.money and 100 or 80
   local once = gauge.key .. ":noticed:" .. digits(gauge.money) .. ":" .. percent
   if redis.call("SET", once, 1, "NX", "PX", math.max(gauge.ends - now, 1)) then
     feed("budget", cjson.encode({

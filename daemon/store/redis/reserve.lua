@@ -6,6 +6,7 @@ local charge = require("charge")
 local counter = require("counter")
 local lease = require("lease")
 local ledger = require("ledger")
+local strangers = require("strangers")
 
 local NEAR_LIMIT = 0.8
 local BUSY_WAIT = 2000
@@ -87,7 +88,7 @@ local function check(refusal, reading, measure, needed, now)
     return refusal
   end
   return {
-    refused = measure, owner = gauge.owner, model = gauge.model, window = gauge.name, reading = reading,
+    refused = measure, owner = gauge.owner, model = gauge.model, window = gauge.name,
     limit = limit, used = used, needed = needed, wait = wait, never = never, busy = busy, reduced = reduced ~= nil,
   }
 end
@@ -186,18 +187,19 @@ return function(request, now)
 
   local reply = refusal
   if reply then
-    if reply.refused == "money" and not reply.busy and not reply.never then
-      ledger.notice_budget(reply.reading.gauge, reply.reading.slices[1], now, true)
+    for _, reading in ipairs(readings) do
+      if reading.money + money > (reading.gauge.money or math.huge) and not reply.never then
+        ledger.notice_budget(reading.gauge, reading.slices[1], now, true)
+      end
     end
-    reply.reading = nil
   else
     take(call, readings, now)
     if call.stranger then
-      account.remember_stranger(id, now)
+      strangers.remember(id, now)
     end
     reply = {
       input = call.input, output = call.output, reserved = charge.tokens(quota.meters[1].weight, held),
-      allowance = math.max(room, call.output), stranger = call.stranger,
+      allowance = math.max(room, call.output), stranger = call.stranger and true,
     }
   end
   reply.key, reply.requests, reply.tokens = id, tightest(readings, "requests", now), tightest(readings, "tokens", now)

@@ -12,7 +12,7 @@ local state = require("tideweir.edge.state")
 local REFUSAL_SECONDS, KNOWN_SECONDS = 0.5, 60
 -- A caller can send its next call before the last one's settlement, on another worker or node, has reached
 -- Redis. So a refusal that calls in flight may have caused is tried again after these pauses.
-local PAUSES = { 0.01, 0.04 }
+local PAUSES = { 0.005, 0.02, 0.075, 0.2 }
 local BUSY_REFUSALS_PER_SECOND, BUSY_SECONDS = 20, 0.1
 
 local bad_keys, good_keys = assert(lrucache.new(10000)), assert(lrucache.new(10000))
@@ -69,36 +69,78 @@ function M.check_key(caller)
   return answer.refused and refusal_for(answer), answer.key
 end
 
----@param name string
+---@param caller Caller
+---@return boolean
+local function is_flooding(caller)
+  local count = busy_counts:get(caller.name)
+  return count ~= nil and count[1] >= BUSY_REFUSALS_PER_SECOND
+end
+
+---@param caller Caller
 ---@param answer table
 ---@return number seconds for which to repeat the refusal; 0 for none
-local function seconds_to_remember(name, answer)
+local function seconds_to_remember(caller, answer)
   local seconds = answer.never and REFUSAL_SECONDS or math.min((answer.wait or math.huge) / 1000, REFUSAL_SECONDS)
   if not answer.busy then
     return seconds
   end
   -- Room may come back at any moment, so only a flood is answered from memory.
-  local count = busy_counts:get(name)
+  local count = busy_counts:get(caller.name)
   if not count then
     count = { 0 }
-    busy_counts:set(name, count, 1)
+    busy_counts:set(caller.name, count, 1)
   end
   count[1] = count[1] + 1
-  return count[1] > BUSY_REFUSALS_PER_SECOND and math.min(seconds, BUSY_SECONDS) or 0
+  return is_flooding(caller) and math.min(seconds, BUSY_SECONDS) or 0
+end
+
+---Names the calls that meet the same limits and prices as this one.
+---@param caller Caller
+---@param call Call
+---@return string
+local function kind_of(caller, call)
+  local ask = call.ask
+  return caller.name .. call.route .. " " .. (ask.flat or ask.surcharge or ask.kind) .. " " .. (ask.model or "")
+end
+
+---@param caller Caller
+---@param call Call
+---@param answer table
+---@param refusal Refusal
+local function remember(caller, call, answer, refusal)
+  local seconds, ask = seconds_to_remember(caller, answer), call.ask
+  if seconds == 0 then
+    return
+  end
+  local entry = { refusal = refusal, ends = state.now() + seconds }
+  if answer.refused == "tokens" or answer.refused == "money" then
+    entry.input, entry.output, entry.capped = ask.text + ask.other_input, ask.output, ask.capped
+  end
+  local whole_key = (answer.refused == "requests" or answer.refused == "concurrency") and not answer.model
+  refused:set(whole_key and caller.name or kind_of(caller, call), entry, seconds)
+end
+
+---Returns a recent refusal that this call would get too, being no smaller.
+---@param caller Caller
+---@param call Call
+---@return Refusal?
+local function recall_refusal(caller, call)
+  local entry, ask = refused:get(caller.name) or refused:get(kind_of(caller, call)), call.ask
+  if not entry or entry.ends <= state.now() then
+    return nil
+  end
+  local smaller = entry.input
+    and (ask.text + ask.other_input < entry.input or ask.output < entry.output or (entry.capped and not ask.capped))
+  return not smaller and entry.refusal or nil
 end
 
 ---@param caller Caller
 ---@param call Call
 ---@return Refusal?
 function M.reserve(caller, call)
-  local ask = call.ask
-  local name = caller.name .. ask.kind .. (ask.model or "")
-  local earlier = refused:get(name)
-  if earlier and ask.text + ask.other_input >= earlier.input and ask.output >= earlier.output
-    and (ask.capped or not earlier.capped) then
-    return earlier.refusal
-  elseif not script.available() then
-    return UNAVAILABLE
+  local earlier = recall_refusal(caller, call)
+  if earlier or not script.available() then
+    return earlier or UNAVAILABLE
   end
 
   calls.add(call)
@@ -107,7 +149,7 @@ function M.reserve(caller, call)
     local now = state.now()
     local question = request.question(call, state.snapshot.llm, now)
     answer = question and ask_redis(caller, question, now)
-    if not (answer and answer.busy and PAUSES[attempt]) then
+    if not (answer and answer.busy and PAUSES[attempt]) or is_flooding(caller) then
       break
     end
     ngx.sleep(PAUSES[attempt])
@@ -121,11 +163,9 @@ function M.reserve(caller, call)
   end
 
   calls.forget(call)
-  local refusal = refusal_for(answer, ask, state.snapshot.llm.currency)
-  local seconds = refusal.status == 401 and 0 or seconds_to_remember(name, answer)
-  if seconds > 0 then
-    local input = ask.text + ask.other_input
-    refused:set(name, { refusal = refusal, input = input, output = ask.output, capped = ask.capped }, seconds)
+  local refusal = refusal_for(answer, call.ask, state.snapshot.llm.currency)
+  if refusal.status ~= 401 then
+    remember(caller, call, answer, refusal)
   end
   return refusal
 end

@@ -3,6 +3,7 @@
 local cjson = require("cjson")
 local faults = require("tideweir.edge.faults")
 local libraries = require("tideweir.edge.libraries")
+local redis = require("tideweir.edge.redis")
 local script = require("tideweir.edge.llm.script")
 local settlement = require("tideweir.llm.settlement")
 local state = require("tideweir.edge.state")
@@ -85,6 +86,9 @@ function M.settle(call, ending)
 end
 
 local function renew_due()
+  if ngx.worker.exiting() then
+    redis.probe() -- the timer that does this went with the reload
+  end
   local now, due = ngx.now(), {}
   for _, call in pairs(by_id) do
     local finished = call.reply and call.reply.finished
