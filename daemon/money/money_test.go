@@ -1,11 +1,11 @@
 package money_test
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"github.com/tideweir/tideweir/daemon/money"
 )
@@ -25,10 +25,11 @@ func TestAmountsAreReadExactlyOrRefused(t *testing.T) {
 
 func TestAnyAmountSurvivesJSON(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 1000 {
 		var read money.Amount
-		amount := money.Amount(rapid.Int64Min(0).Draw(t, "amount"))
+		amount := money.Amount(random.Int64() >> random.IntN(63))
 		require.NoError(t, read.UnmarshalJSON([]byte(amount.String())))
 		assert.Equal(t, amount, read)
-	})
+	}
 }
