@@ -43,14 +43,14 @@ func (c *Control) detectAnomalies(ctx context.Context) error {
 	c.watch.Unlock()
 
 	rules, now := c.Rules(), c.Now().UTC()
-	if rules.llmPromoSince(now.Add(-quota.RecentHour), now) {
+	if rules.llmPromoSince(now.Add(-quota.JudgedAge), now) {
 		return nil
 	}
 	records, err := c.Store.Keys(ctx, ids...)
 	if err != nil {
 		return err
 	}
-	recent, err := c.ledgerRows(ctx, now.Add(-quota.RecentHour), ids...)
+	recent, err := c.ledgerRows(ctx, now.Add(-quota.JudgedAge), ids...)
 	for _, record := range records {
 		var totals usage.Totals
 		for _, row := range recent[record.ID] {
@@ -113,7 +113,7 @@ func (c *Control) EndAnomaly(ctx context.Context, by, id string, state key.Anoma
 			return "", fault.Conflict("the key has no anomaly waiting")
 		}
 		ended := *r.Anomaly
-		ended.State, ended.Until = state, now.Add(quota.RecentHour)
+		ended.State, ended.Until = state, now.Add(quota.JudgedAge)
 		if state == key.Confirmed {
 			ended.Until = now.Add(quota.History)
 		}

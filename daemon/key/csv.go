@@ -25,7 +25,10 @@ const (
 	titleRows = 20
 )
 
-var columns = []string{"name", "plan", "secret", "group", "scope", "expires"}
+var (
+	columns = []string{"name", "plan", "secret", "group", "scope", "expires"}
+	lineEnd = regexp.MustCompile(`\r\n?`)
+)
 
 // ReadCSV reads keys from a table whose header has at least name and plan. Dates with no zone are in
 // location. Its errors name lines and columns, never a secret.
@@ -34,6 +37,7 @@ func ReadCSV(content []byte, location *time.Location) ([]Draft, error) {
 	if err != nil {
 		return nil, fault.Invalid("", "the file is not text: %v", err)
 	}
+	text = lineEnd.ReplaceAll(text, []byte("\n"))
 	for _, separator := range ",;\t|" {
 		reader := csv.NewReader(bytes.NewReader(text))
 		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
@@ -61,7 +65,7 @@ func readRows(reader *csv.Reader, header []string, location *time.Location) ([]D
 	for i, name := range header {
 		// A misspelt "secret" or "expires" would silently issue the wrong keys.
 		if name != "" && (!slices.Contains(columns, name) || slices.Index(header, name) != i) {
-			return nil, fault.Invalid("", "the column %q is unknown or repeated; the columns are %s", name, strings.Join(columns, ", "))
+			return nil, fault.Invalid("", "the column %q is unknown or repeated; remove it, or name it one of %s", name, strings.Join(columns, ", "))
 		}
 	}
 	var drafts []Draft

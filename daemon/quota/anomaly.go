@@ -32,7 +32,7 @@ func Detect(k *key.Key, rows []usage.Row, rules policy.Anomaly, now time.Time) *
 	var earlier []int64
 	for hour, tokens := range byHour {
 		switch {
-		case now.Sub(time.Unix(hour, 0)) >= RecentHour:
+		case now.Sub(time.Unix(hour, 0)) >= JudgedAge:
 			if tokens > 0 {
 				earlier = append(earlier, tokens)
 			}
@@ -63,8 +63,8 @@ func Detect(k *key.Key, rows []usage.Row, rules policy.Anomaly, now time.Time) *
 	return found
 }
 
-// RecentHour is the age up to which an hour is still judged: its length, and a little for the job to run.
-const RecentHour = time.Hour + 2*time.Minute
+// JudgedAge is the age up to which an hour is still judged: its length, and a little for the job to run.
+const JudgedAge = time.Hour + 2*time.Minute
 
 // DaysNearLimit counts the days on which at least one call in twenty found a quota over 80% used.
 func DaysNearLimit(rows []usage.Row, location *time.Location) int {

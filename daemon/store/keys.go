@@ -143,7 +143,9 @@ func (s *Store) KeysByName(ctx context.Context, prefix string, page Page) ([]key
 	if err != nil {
 		return nil, 0, err
 	}
-	entries, err := s.redis.ZRangeByLex(ctx, keyNamesKey, &redis.ZRangeBy{Min: from, Max: to, Offset: int64(page.Offset), Count: int64(page.Limit)}).Result()
+	entries, err := s.redis.ZRangeArgs(ctx, redis.ZRangeArgs{
+		Key: keyNamesKey, ByLex: true, Start: from, Stop: to, Offset: int64(page.Offset), Count: int64(page.Limit),
+	}).Result()
 	if err != nil {
 		return nil, 0, err
 	}
@@ -157,11 +159,15 @@ func (s *Store) KeysByName(ctx context.Context, prefix string, page Page) ([]key
 // AllKeys returns every key.
 func (s *Store) AllKeys(ctx context.Context) ([]key.Key, error) {
 	var texts []string
-	fields := s.redis.HScan(ctx, keysKey, 0, "", batchSize).Iterator()
-	for fields.Next(ctx) && fields.Next(ctx) { // an id, then its key
-		texts = append(texts, fields.Val())
+	for cursor := uint64(0); ; {
+		fields, next, err := s.redis.HScan(ctx, keysKey, cursor, "", batchSize).Result()
+		for i := 1; i < len(fields); i += 2 { // an id, then its key
+			texts = append(texts, fields[i])
+		}
+		if cursor = next; err != nil || cursor == 0 {
+			return decodeAll[key.Key](texts, err)
+		}
 	}
-	return decodeAll[key.Key](texts, fields.Err())
 }
 
 // WriteQuotas is RefreshQuotas.

@@ -161,7 +161,9 @@ func (g *gateway) watchReserves() func() int {
 	fmt.Fprintf(monitor, "AUTH %s\r\nMONITOR\r\n", g.RedisServer.Password)
 	lines := bufio.NewScanner(monitor)
 	lines.Buffer(nil, 1<<20)
-	require.True(g.t, lines.Scan() && lines.Scan())
+	for range 2 {
+		require.True(g.t, lines.Scan())
+	}
 
 	var reserves, marks atomic.Int64
 	go func() {

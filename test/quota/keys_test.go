@@ -102,7 +102,7 @@ func TestAnImportThatRedisCutsShortIsUndone(t *testing.T) {
 	// Only the last batch of an import uses this command.
 	require.NoError(t, g.Redis.Do(t.Context(), "acl", "setuser", "default", "-unlink").Err())
 
-	g.Refused(http.MethodPost, "/key-imports", manyKeys(2500))
+	assert.GreaterOrEqual(t, g.Refused(http.MethodPost, "/key-imports", manyKeys(2500)).Status, 500)
 	assert.Equal(t, 1, g.keyCount())
 	g.refuse("imported-1", chat{}, 401, "not valid")
 

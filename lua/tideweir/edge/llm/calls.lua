@@ -55,9 +55,7 @@ local function on_send_timer()
 end
 
 function M.drain_spool()
-  if not sending then
-    send_unsent()
-  end
+  send_unsent() -- in case Nginx had no timer to spare
   while script.available() and spool:llen("settlements") > 0 do
     local settlements = {}
     for _ = 1, BATCH do
