@@ -30,12 +30,14 @@ func (c *Control) ApplyPolicy(ctx context.Context, s Submission) (*Rules, error)
 	}
 	c.quotaLock.Lock()
 	defer c.quotaLock.Unlock()
-	keys, err := c.Store.AllKeys(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if problems := strandedKeys(p, keys, c.Now()); problems != nil {
-		return nil, problems
+	if c.dropsPlans(p) {
+		keys, err := c.Store.AllKeys(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if problems := strandedKeys(p, keys, c.Now()); problems != nil {
+			return nil, problems
+		}
 	}
 
 	c.rulesLock.Lock()
@@ -52,7 +54,7 @@ func (c *Control) ApplyPolicy(ctx context.Context, s Submission) (*Rules, error)
 	// The version is stored, so if one of these fails, its cron job makes up for it.
 	return next, errors.Join(
 		c.publish(ctx, next),
-		c.Store.WriteQuotas(ctx, p, c.Now(), keys),
+		c.Store.RefreshQuotas(ctx, p, c.Now()),
 		c.audit(ctx, s.By, "policy.apply", fmt.Sprint("version ", next.Version), s.Note),
 	)
 }
