@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -17,11 +18,28 @@ import (
 func New(modules fs.FS) *lua.LState {
 	state := lua.NewState(lua.Options{RegistryMaxSize: 1 << 20, RegistryGrowStep: lua.RegistrySize})
 	preloadCJSON(state)
+	state.SetField(state.GetGlobal("string"), "lower", state.NewFunction(shiftLetters('A', 'a')))
+	state.SetField(state.GetGlobal("string"), "upper", state.NewFunction(shiftLetters('a', 'A')))
 
 	// The first loader reads package.preload. The second, replaced here, searches the disk.
 	loaders := state.GetField(state.GetGlobal("package"), "loaders").(*lua.LTable)
 	loaders.RawSetInt(2, state.NewFunction(moduleLoader(modules)))
 	return state
+}
+
+// shiftLetters changes the case of ASCII letters alone, as LuaJIT does. gopher-lua's own functions follow
+// Unicode, and spoil bytes that are not UTF-8.
+func shiftLetters(from, to byte) lua.LGFunction {
+	return func(state *lua.LState) int {
+		text := []byte(state.CheckString(1))
+		for i, letter := range text {
+			if from <= letter && letter < from+26 {
+				text[i] = letter - from + to
+			}
+		}
+		state.Push(lua.LString(text))
+		return 1
+	}
 }
 
 func moduleLoader(modules fs.FS) lua.LGFunction {
@@ -53,6 +71,7 @@ func compile(files fs.FS, file string) (*lua.FunctionProto, error) {
 	if err != nil {
 		return nil, syntaxProblem(file, source, err)
 	}
+	mendAssignments(reflect.ValueOf(statements))
 	chunk, err := lua.Compile(statements, file)
 	if err != nil {
 		return nil, syntaxProblem(file, source, err)
