@@ -11,19 +11,22 @@ import (
 	"github.com/tideweir/tideweir/daemon/control"
 	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/posture"
 	"github.com/tideweir/tideweir/daemon/promo"
 )
 
 // RouteThreshold is a route's limits at one moment.
 type RouteThreshold struct {
-	Name        string      `json:"name"`
-	Mode        policy.Mode `json:"mode"`
-	Exempt      bool        `json:"exempt"`
-	Period      string      `json:"period"`
-	ClientRate  float64     `json:"client_rate" doc:"Requests a second from one client"`
-	ClientBurst float64     `json:"client_burst"`
-	TotalRate   float64     `json:"total_rate" doc:"Requests a second expected from all clients; 0 when the route has no such figure"`
-	Why         string      `json:"why"`
+	Name        string        `json:"name"`
+	Mode        policy.Mode   `json:"mode"`
+	Exempt      bool          `json:"exempt"`
+	Period      string        `json:"period"`
+	Posture     posture.Level `json:"posture"`
+	Learned     bool          `json:"learned" doc:"The client's limit rests on a baseline"`
+	ClientRate  float64       `json:"client_rate" doc:"Requests a second from one client"`
+	ClientBurst float64       `json:"client_burst"`
+	TotalRate   float64       `json:"total_rate" doc:"Requests a second expected from all clients; 0 when the route has no such figure"`
+	Why         string        `json:"why"`
 }
 
 // Thresholds is every route's limits at one moment.
@@ -32,29 +35,48 @@ type Thresholds struct {
 	Routes []RouteThreshold `json:"routes"`
 }
 
-// PromoEffect is a promo with the limits that hold at its start.
+// PromoEffect is a promo with the limits that hold as its current or next run starts.
 type PromoEffect struct {
 	promo.Promo
+	At     time.Time        `json:"at"`
 	Limits []RouteThreshold `json:"limits"`
 }
 
 func thresholdsAt(rules *control.Rules, at time.Time) []RouteThreshold {
 	thresholds := make([]RouteThreshold, len(rules.Routes))
+	moment := rules.MomentAt(at)
 	for i := range rules.Routes {
 		route := &rules.Routes[i]
-		t := rules.At(route, at)
+		t := moment.Of(route)
 		thresholds[i] = RouteThreshold{
-			Name: route.Name, Mode: route.Mode, Exempt: route.Exempt, Period: t.Period,
+			Name: route.Name, Mode: route.Mode, Exempt: route.Exempt, Period: t.Period, Posture: t.Posture, Learned: t.Client != nil,
 			ClientRate: t.ClientRate, ClientBurst: t.ClientBurst, TotalRate: t.TotalRate, Why: t.Why(route),
 		}
 	}
 	return thresholds
 }
 
-func effectOf(rules *control.Rules, p promo.Promo) PromoEffect {
-	return PromoEffect{p, slices.DeleteFunc(thresholdsAt(rules, p.Start), func(t RouteThreshold) bool {
+func effectOf(rules *control.Rules, p promo.Promo, now time.Time) PromoEffect {
+	at, _, coming := p.RunAfter(now, rules.Policy.Location())
+	if !coming {
+		at = p.Start
+	}
+	return PromoEffect{p, at, slices.DeleteFunc(thresholdsAt(rules, at), func(t RouteThreshold) bool {
 		return len(p.Routes) > 0 && !slices.Contains(p.Routes, t.Name)
 	})}
+}
+
+// timeOr reads a time from a query, with a fallback for when it is left out.
+func timeOr(field, text string, fallback time.Time) (time.Time, error) {
+	if text == "" {
+		return fallback, nil
+	}
+	// The plus of an offset arrives as a space unless it was escaped.
+	at, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
+	if err != nil {
+		return at, fault.Invalid(field, "must be a time with an offset, such as 2027-01-31T18:00:00+08:00")
+	}
+	return at, nil
 }
 
 type thresholdsQuery struct {
@@ -72,13 +94,10 @@ func (s *server) addThresholds() {
 
 	add(s, endpoint{call: "GET /thresholds", summary: "Explain every route's limits at a moment", roles: viewers},
 		func(_ context.Context, in *thresholdsQuery) (*reply[Thresholds], error) {
-			rules, at := s.control.Rules(), s.control.Now()
-			if in.At != "" {
-				var err error
-				// The plus of an offset arrives as a space unless it was escaped.
-				if at, err = time.Parse(time.RFC3339, strings.ReplaceAll(in.At, " ", "+")); err != nil {
-					return nil, fault.Invalid("at", "must be a time with an offset, such as 2027-01-31T18:00:00+08:00")
-				}
+			rules := s.control.Rules()
+			at, err := timeOr("at", in.At, s.control.Now())
+			if err != nil {
+				return nil, err
 			}
 			return with(Thresholds{at.In(rules.Policy.Location()), thresholdsAt(rules, at)}, nil)
 		})
@@ -97,14 +116,14 @@ func (s *server) addThresholds() {
 			if err != nil {
 				return nil, err
 			}
-			return with(effectOf(rules, in.Body), nil)
+			return with(effectOf(rules, in.Body, s.control.Now()), nil)
 		})
 
 	add(s, endpoint{call: "GET /promos/{id}", summary: "Get a promo", roles: viewers},
 		func(_ context.Context, in *ByID) (*reply[PromoEffect], error) {
 			rules := s.control.Rules()
 			p, err := rules.Promo(in.ID)
-			return with(effectOf(rules, p), err)
+			return with(effectOf(rules, p, s.control.Now()), err)
 		})
 
 	add(s, endpoint{call: "DELETE /promos/{id}", summary: "Cancel a promo", roles: planners, status: http.StatusNoContent},

@@ -12,6 +12,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/daemon/key"
 	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/promo"
 	"github.com/tideweir/tideweir/daemon/quota"
 	"github.com/tideweir/tideweir/daemon/usage"
 )
@@ -66,17 +67,12 @@ func (c *Control) detectAnomalies(ctx context.Context) error {
 
 // llmPromoSince reports whether a promo has raised an llm route at any time between two moments.
 func (r *Rules) llmPromoSince(from, to time.Time) bool {
-	for _, p := range r.Promos {
-		if !p.End.After(from) || p.Start.After(to) {
-			continue
-		}
-		if len(p.Routes) == 0 || slices.ContainsFunc(r.Routes, func(route policy.Route) bool {
-			return route.Has(policy.LLMGuard) && slices.Contains(p.Routes, route.Name)
-		}) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Promos, func(p promo.Promo) bool {
+		return slices.ContainsFunc(r.Routes, func(route policy.Route) bool {
+			// Beneath llm.conf, calls that no route of the policy matches belong to the default one.
+			return (route.Has(policy.LLMGuard) || len(p.Routes) == 0) && p.Touches(&route, from, to, r.Policy.Location())
+		})
+	})
 }
 
 func (c *Control) judgeKey(ctx context.Context, id string, rules policy.Anomaly, now time.Time) error {

@@ -47,16 +47,20 @@ type Control struct {
 	trouble     atomic.Pointer[error]
 	rules       atomic.Pointer[Rules]
 	watch       *watch
+	// learnedFor is the policy version and the day for which baselines were last learned, under learnLock.
+	learnedFor [2]int
+	// defenceAlert is the id of the open alert about defence, under rulesLock.
+	defenceAlert string
 
 	// Each lock covers a read followed by a write. Take them in this order.
-	quotaLock, rulesLock, verdictLock, alertLock sync.Mutex
+	learnLock, quotaLock, rulesLock, verdictLock, alertLock sync.Mutex
 }
 
 // Open loads the stored state, or writes the first, and publishes it to the edges.
 func Open(ctx context.Context, o Options) (*Control, error) {
 	c := &Control{
 		Store: o.Store, Now: o.Now, Metrics: newMetrics(), log: o.Log,
-		holder: access.NewID("daemon"), adminTokens: map[string]string{}, watch: newWatch(),
+		holder: access.NewID("daemon"), adminTokens: map[string]string{},
 	}
 	for secret, name := range o.AdminTokens {
 		c.adminTokens[access.Hash(secret)] = name
@@ -80,7 +84,11 @@ func (c *Control) load(ctx context.Context, o Options) (err error) {
 	if err := c.loadRules(ctx, o.FirstPolicy); err != nil {
 		return err
 	}
-	if err := errors.Join(c.Store.ShareClock(ctx, c.Now), c.writeQuotas(ctx), c.writeThresholds(ctx)); err != nil {
+	if err := c.startWatch(ctx); err != nil {
+		return err
+	}
+	// Nothing is published before the baselines are in, or the edges would fall back for a moment.
+	if err := errors.Join(c.Store.ShareClock(ctx, c.Now), c.writeQuotas(ctx), c.Learn(ctx, nil), c.followPostures(ctx)); err != nil {
 		return err
 	}
 	if c.epoch == "" {

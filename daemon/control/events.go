@@ -11,92 +11,87 @@ import (
 	"github.com/tideweir/tideweir/daemon/client"
 	"github.com/tideweir/tideweir/daemon/decision"
 	"github.com/tideweir/tideweir/daemon/event"
+	"github.com/tideweir/tideweir/daemon/judge"
+	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/risk"
+	"github.com/tideweir/tideweir/daemon/stats"
 	"github.com/tideweir/tideweir/daemon/store"
 )
+
+// backlog is the age at which events show that the daemon is catching up.
+const backlog = 10 * time.Second
 
 // watch is what the daemon remembers of recent traffic.
 type watch struct {
 	sync.Mutex
-	overage *risk.Overage
-	runs    *decision.Runs
+	judge *judge.Judge
+	// behind is the time of the latest event while the daemon is catching up, and zero otherwise.
+	behind time.Time
 	// spenders are the keys with a settlement since the anomaly job last ran.
 	spenders map[string]bool
 	// flushLock keeps an older state of a run from being stored after a newer one.
 	flushLock sync.Mutex
 }
 
-func newWatch() *watch {
-	return &watch{overage: risk.NewOverage(), runs: decision.NewRuns(), spenders: map[string]bool{}}
+func (c *Control) startWatch(ctx context.Context) error {
+	c.watch = &watch{judge: judge.New(&c.Rules().Rules), behind: time.Unix(0, 0), spenders: map[string]bool{}}
+	stored, err := c.Store.Regulars(ctx)
+	if stored == nil {
+		return err
+	}
+	return c.watch.judge.Regulars.UnmarshalBinary(stored)
 }
 
-func (w *watch) clear(id client.ID, until time.Time) {
-	w.Lock()
-	defer w.Unlock()
-	w.overage.Clear(id, until)
-}
-
-func (w *watch) forget(now time.Time) {
-	w.Lock()
-	defer w.Unlock()
-	w.overage.Forget(now)
-	w.runs.Forget(now)
+// withJudge runs a function with the judge to itself, knowing the rules in force.
+func (c *Control) withJudge(use func(*judge.Judge)) {
+	c.watch.Lock()
+	defer c.watch.Unlock()
+	c.watch.judge.SetRules(&c.Rules().Rules)
+	use(c.watch.judge)
 }
 
 func (c *Control) readEvents(ctx context.Context, feed *store.Feed[event.Batch]) error {
 	var failed error
+	var behind time.Time
 	err := feed.Next(ctx, func(batch event.Batch, err error) {
 		if err != nil {
 			failed = err
 			return
 		}
-		rules := c.Rules()
-		for _, offence := range c.observe(rules, batch) {
-			failed = errors.Join(failed, c.banOffender(ctx, offence, rules.Policy.AutoBanRules()))
+		if len(batch.Events) > 0 && c.Now().Sub(batch.Events[0].Time) > backlog {
+			behind = batch.Events[0].Time
+		}
+		for _, offence := range c.observe(batch) {
+			failed = errors.Join(failed, c.banOffender(ctx, offence))
 		}
 	})
-	return errors.Join(err, failed)
+	if err != nil {
+		return err
+	}
+	c.withJudge(func(*judge.Judge) { c.watch.behind = behind })
+	return errors.Join(failed, c.followPostures(ctx))
 }
 
-// observe counts a batch, keeps its refusals for `why`, and returns the clients that have earned a ban.
-func (c *Control) observe(rules *Rules, batch event.Batch) []risk.Offence {
+// observe counts a batch, hands it to the judge, and returns the clients that have earned a ban.
+func (c *Control) observe(batch event.Batch) (offences []risk.Offence) {
 	type tally struct {
-		route   string
+		route   *policy.Route
 		outcome event.Outcome
 	}
-	tallies, autoBan := map[tally]float64{}, rules.Policy.AutoBanRules()
-	var offences []risk.Offence
-
-	c.watch.Lock()
-	defer c.watch.Unlock()
-	for _, e := range batch.Events {
-		route := rules.byID[e.Route]
-		if route == nil {
-			continue // sent under a policy that has since dropped the route
+	tallies := map[tally]float64{}
+	c.withJudge(func(j *judge.Judge) {
+		offences = j.Observe(batch.Events)
+		for _, e := range batch.Events {
+			tallies[tally{j.RouteOf(e), e.Outcome}] += float64(e.Count)
 		}
-		tallies[tally{route.Name, e.Outcome}] += float64(e.Count)
-		if !e.Outcome.Refusal() || e.Client.IsZero() {
-			continue
+		for _, refusal := range batch.LLMRefusals {
+			c.observeLLMRefusal(refusal)
 		}
-		kind := decision.Kind{Subject: e.Client.String(), Action: e.Outcome.Action(), Route: route.Name, Shadow: e.Outcome.Shadow()}
-		if kind.Action == "ban" {
-			c.watch.runs.Add(kind, e.Time, int64(e.Count), func() string { return "refused under a ban" })
-			continue
-		}
-		limit := rules.At(route, e.Time)
-		c.watch.runs.Add(kind, e.Time, int64(e.Count), func() string { return "over the limit: " + limit.Why(route) })
-		if *autoBan.Enabled {
-			if offence := c.watch.overage.Observe(e, route.Name, limit, autoBan); offence != nil {
-				c.watch.overage.Clear(e.Client, e.Time)
-				offences = append(offences, *offence)
-			}
-		}
-	}
+	})
 	for t, count := range tallies {
-		c.Metrics.requests.WithLabelValues(t.route, t.outcome.Action(), strconv.FormatBool(t.outcome.Shadow())).Add(count)
-	}
-	for _, refusal := range batch.LLMRefusals {
-		c.observeLLMRefusal(refusal)
+		if t.route != nil {
+			c.Metrics.requests.WithLabelValues(t.route.Name, t.outcome.Action(), strconv.FormatBool(t.outcome.Shadow())).Add(count)
+		}
 	}
 	return offences
 }
@@ -106,7 +101,7 @@ func (c *Control) observeLLMRefusal(r event.LLMRefusal) {
 	at := time.UnixMilli(int64(r.Seconds * 1000))
 	add := func(subject, reason string) {
 		kind := decision.Kind{Subject: subject, Action: "refuse", Route: r.Route, Cause: r.Code + r.Key}
-		c.watch.runs.Add(kind, at, r.Count, func() string { return reason })
+		c.watch.judge.Runs.Add(kind, at, r.Count, func() string { return reason })
 	}
 	forClient := r.Reason
 	if r.Key != "" {
@@ -124,7 +119,25 @@ func (c *Control) FlushDecisions(ctx context.Context) error {
 	c.watch.flushLock.Lock()
 	defer c.watch.flushLock.Unlock()
 	c.watch.Lock()
-	changed := c.watch.runs.TakeChanged()
+	changed := c.watch.judge.Runs.TakeChanged()
 	c.watch.Unlock()
 	return c.Store.PutDecisions(ctx, changed...)
+}
+
+func (c *Control) flushStats(ctx context.Context) error {
+	// Under the lock, so that a trial that has just begun is not given the last one's counts.
+	c.rulesLock.Lock()
+	defer c.rulesLock.Unlock()
+	var delta stats.Delta
+	c.withJudge(func(j *judge.Judge) { delta = j.TakeDelta(c.Now()) })
+	return c.Store.AddStats(ctx, delta, c.Now())
+}
+
+func (c *Control) saveRegulars(ctx context.Context) (err error) {
+	var encoded []byte
+	c.withJudge(func(j *judge.Judge) { encoded, err = j.Regulars.MarshalBinary() })
+	if err != nil {
+		return err
+	}
+	return c.Store.PutRegulars(ctx, encoded)
 }

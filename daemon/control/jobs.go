@@ -17,6 +17,11 @@ type job struct {
 func (c *Control) jobs() []job {
 	return []job{
 		{"thresholds", "0 * * * * *", c.writeThresholds},
+		{"baselines", "* * * * * *", c.learnFromTraffic},
+		{"postures", "* * * * * *", c.followPostures},
+		{"stats", "* * * * * *", c.flushStats},
+		{"regulars", "40 */5 * * * *", c.saveRegulars},
+		{"report", "50 10,40 * * * *", c.writeWeeklyReport},
 		{"quotas", "5 * * * * *", c.writeQuotas},
 		{"anomalies", "10 * * * * *", c.detectAnomalies},
 		{"near-limit", "20 7 * * * *", c.flagKeysNearLimit},
@@ -47,7 +52,9 @@ func (c *Control) Run(ctx context.Context) {
 
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	c.runJob(last, job{name: "decisions", run: c.FlushDecisions})
+	c.runJob(last, job{name: "stop", run: func(ctx context.Context) error {
+		return errors.Join(c.FlushDecisions(ctx), c.flushStats(ctx), c.saveRegulars(ctx))
+	}})
 }
 
 // RunJobs runs every cron job once, now.
@@ -107,6 +114,5 @@ func (c *Control) follow(ctx context.Context, feed string, next func() error) {
 
 func (c *Control) dropOldData(ctx context.Context) error {
 	now := c.Now()
-	c.watch.forget(now)
 	return errors.Join(c.dropOldPromos(ctx, now), c.Store.DropOldAlerts(ctx, now), c.Store.DropSilentNodes(ctx, now.Add(-24*time.Hour)))
 }

@@ -2,8 +2,8 @@ package control
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -44,8 +44,8 @@ func (c *Control) PutPromo(ctx context.Context, by string, p promo.Promo) (*Rule
 		return nil, err
 	}
 	next.Promos = append(next.Promos, p)
-	detail := fmt.Sprintf("×%g from %s to %s", p.Multiplier, p.Start.Format(time.RFC3339), p.End.Format(time.RFC3339))
-	return next, errors.Join(c.publish(ctx, next), c.audit(ctx, by, "promo.put", p.ID, detail))
+	detail, _ := json.Marshal(p)
+	return next, errors.Join(c.publish(ctx, next), c.audit(ctx, by, "promo.put", p.ID, string(detail)))
 }
 
 // DeletePromo cancels a promo.
@@ -65,7 +65,7 @@ func (c *Control) dropOldPromos(ctx context.Context, now time.Time) error {
 	c.rulesLock.Lock()
 	defer c.rulesLock.Unlock()
 	for _, p := range c.Rules().Promos {
-		if now.Sub(p.End) > promoRetention {
+		if !p.End.IsZero() && now.Sub(p.End) > promoRetention {
 			if err := c.Store.DeletePromo(ctx, p.ID); err != nil {
 				return err
 			}

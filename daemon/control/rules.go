@@ -5,30 +5,30 @@ import (
 	"fmt"
 
 	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/posture"
 	"github.com/tideweir/tideweir/daemon/snapshot"
 	"github.com/tideweir/tideweir/daemon/store"
 	"github.com/tideweir/tideweir/daemon/threshold"
 )
 
-// Rules is the policy in force with the promos. It is replaced whole and never changed.
+// Rules is all that is in force. It is replaced whole and never changed.
 type Rules struct {
-	threshold.Inputs
+	threshold.Rules
 	Version int
 	Source  []byte
-	// Routes is the policy's AllRoutes.
-	Routes []policy.Route
-	byID   map[uint32]*policy.Route
+	Orders  []posture.Order
+
+	candidateSource []byte
+	// regulars is the filter as it stood when defence began, or "" outside defence.
+	regulars string
+	nodes    int
 }
 
 // Rules returns what is in force now.
 func (c *Control) Rules() *Rules { return c.rules.Load() }
 
 func (r Rules) withPolicy(version int, source []byte, p *policy.Policy) *Rules {
-	r.Version, r.Source, r.Policy, r.Routes = version, source, p, p.AllRoutes()
-	r.byID = make(map[uint32]*policy.Route, len(r.Routes))
-	for i, route := range r.Routes {
-		r.byID[policy.RouteID(route.Name)] = &r.Routes[i]
-	}
+	r.Version, r.Source, r.Rules = version, source, r.WithPolicy(p)
 	return &r
 }
 
@@ -52,9 +52,17 @@ func (c *Control) loadRules(ctx context.Context, firstPolicy []byte) error {
 		return fmt.Errorf("the stored policy, version %d, is not valid:\n%w", latest[0].Version, err)
 	}
 	var rules Rules
-	rules.Promos, err = c.Store.Promos(ctx)
+	if rules.Promos, err = c.Store.Promos(ctx); err != nil {
+		return err
+	}
+	if rules.Orders, err = c.Store.Orders(ctx); err != nil {
+		return err
+	}
+	if err := c.loadTrial(ctx, &rules); err != nil {
+		return err
+	}
 	c.rules.Store(rules.withPolicy(latest[0].Version, source, p))
-	return err
+	return nil
 }
 
 // writeThresholds is the cron job that keeps the edges' schedules reaching into tomorrow.
@@ -64,10 +72,23 @@ func (c *Control) writeThresholds(ctx context.Context) error {
 	return c.publish(ctx, c.Rules())
 }
 
+// changeRules puts a changed copy of the rules in force, unless the change fails.
+func (c *Control) changeRules(ctx context.Context, change func(*Rules) error) (*Rules, error) {
+	c.rulesLock.Lock()
+	defer c.rulesLock.Unlock()
+	next := *c.Rules()
+	if err := change(&next); err != nil {
+		return nil, err
+	}
+	return &next, c.publish(ctx, &next)
+}
+
 // publish puts rules in force. The caller holds rulesLock.
 func (c *Control) publish(ctx context.Context, rules *Rules) error {
 	c.rules.Store(rules)
-	compiled, err := snapshot.Compile(snapshot.Sources{Inputs: rules.Inputs, PolicyVersion: rules.Version, CallScript: store.CallScript}, c.Now())
+	compiled, err := snapshot.Compile(snapshot.Sources{
+		Rules: &rules.Rules, PolicyVersion: rules.Version, Nodes: rules.nodes, Regulars: rules.regulars, CallScript: store.CallScript,
+	}, c.Now())
 	if err != nil {
 		return err
 	}

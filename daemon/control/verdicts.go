@@ -10,6 +10,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/client"
 	"github.com/tideweir/tideweir/daemon/decision"
 	"github.com/tideweir/tideweir/daemon/fault"
+	"github.com/tideweir/tideweir/daemon/judge"
 	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/risk"
 	"github.com/tideweir/tideweir/daemon/verdict"
@@ -62,7 +63,7 @@ func (c *Control) RemoveVerdict(ctx context.Context, by string, kind verdict.Kin
 		return fault.Missing("the %s list has no such entry", kind)
 	}
 	if offender := client.Of(target.Addr()); kind == verdict.Ban && offender.Prefix() == target {
-		c.watch.clear(offender, c.Now())
+		c.withJudge(func(j *judge.Judge) { j.Pardon(offender, c.Now()) })
 		if err := c.Store.ForgetOffences(ctx, offender); err != nil {
 			return err
 		}
@@ -77,13 +78,13 @@ func (c *Control) RemoveVerdict(ctx context.Context, by string, kind verdict.Kin
 }
 
 // banOffender bans a client unless an admin has already ruled on it. In shadow mode it only says it would.
-func (c *Control) banOffender(ctx context.Context, offence risk.Offence, rules policy.AutoBan) error {
+func (c *Control) banOffender(ctx context.Context, offence risk.Offence) error {
 	c.verdictLock.Lock()
 	defer c.verdictLock.Unlock()
 	target, now := offence.Client.Prefix(), c.Now()
 	standing, err := c.Store.LiveVerdicts(ctx, now, verdict.CoveringIDs(target)...)
 	// An offence that waited in the stream while the daemon was away has been served by now.
-	if err != nil || len(standing) > 0 || now.Sub(offence.At) > time.Duration(rules.Duration) {
+	if err != nil || len(standing) > 0 || now.Sub(offence.At) > time.Duration(offence.Rules.Duration) {
 		return err
 	}
 	earlier := 0
@@ -92,19 +93,14 @@ func (c *Control) banOffender(ctx context.Context, offence risk.Offence, rules p
 			return err
 		}
 	}
-	length := risk.BanLength(rules, earlier)
-	v := verdict.New(verdict.Ban, target, now, length)
-	v.By, v.Automatic, v.Reason = daemonName, true, offence.Reason
-	if offence.Shadow {
-		c.watch.clear(offence.Client, v.Expires)
-	} else {
+	v, d := offence.Sentence(earlier, now)
+	v.By = daemonName
+	if !offence.Shadow {
 		if err := c.Store.PutVerdicts(ctx, v); err != nil {
 			return err
 		}
 		c.Metrics.automaticBans.Inc()
 	}
-	d := decision.Once(v.Target, "ban", "automatic, "+forLength(length)+": "+offence.Reason, now)
-	d.Route, d.Shadow = offence.Route, offence.Shadow
 	return c.Store.PutDecisions(ctx, d)
 }
 

@@ -27,12 +27,15 @@ const (
 	Banned
 	WouldThrottle
 	WouldBan
+	// Shed is a client with no history, turned away in defence.
+	Shed
+	WouldShed
 )
 
 // Action returns the rung of the outcome: allow, throttle or ban.
 func (o Outcome) Action() string {
 	switch o {
-	case Throttled, WouldThrottle:
+	case Throttled, WouldThrottle, Shed, WouldShed:
 		return "throttle"
 	case Banned, WouldBan:
 		return "ban"
@@ -45,7 +48,13 @@ func (o Outcome) Action() string {
 func (o Outcome) Refusal() bool { return o >= Throttled }
 
 // Shadow reports whether shadow mode let the request through.
-func (o Outcome) Shadow() bool { return o == WouldThrottle || o == WouldBan }
+func (o Outcome) Shadow() bool { return o == WouldThrottle || o == WouldBan || o == WouldShed }
+
+// Passed reports whether the request went on to the backend.
+func (o Outcome) Passed() bool { return !o.Refusal() || o.Shadow() }
+
+// Shedding reports whether the refusal was for want of a history, not for anything that the client did.
+func (o Outcome) Shedding() bool { return o == Shed || o == WouldShed }
 
 // Event stands for Count requests of one client to one route. The edge folds refusals, and everything
 // that overflows its buffer; Client is zero for the overflow.

@@ -11,11 +11,14 @@ import (
 type Policy struct {
 	Mode     Mode     `json:"mode,omitzero"`
 	Timezone Zone     `json:"timezone,omitzero"`
+	Holidays []Dates  `json:"holidays,omitzero"`
+	Workdays []Dates  `json:"workdays,omitzero"`
 	Allow    []Range  `json:"allow,omitzero"`
 	Proxies  []Range  `json:"proxies,omitzero"`
 	Periods  []Period `json:"periods,omitzero"`
 	Routes   []Route  `json:"routes,omitzero"`
 	AutoBan  AutoBan  `json:"auto_ban,omitzero"`
+	Posture  Posture  `json:"posture,omitzero"`
 	Plans    []Plan   `json:"plans,omitzero"`
 	Groups   []Group  `json:"groups,omitzero"`
 	Models   []Model  `json:"models,omitzero"`
@@ -51,6 +54,7 @@ func Parse(source []byte) (*Policy, error) {
 	var p Policy
 	r := newReader()
 	if r.read(source, &p) {
+		r.checkCalendar(&p)
 		r.checkPeriods(&p)
 		r.checkRoutes(&p)
 		r.checkAutoBan(&p)

@@ -3,6 +3,7 @@ package policy
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -39,6 +40,20 @@ func newReader() *reader { return &reader{lines: map[string]int{}, failed: map[s
 
 var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// asYAML rewrites JSON's strings without the two escapes that the YAML library lacks: \/ and surrogate pairs.
+func asYAML(source []byte) []byte {
+	if !json.Valid(source) {
+		return source
+	}
+	return jsonString.ReplaceAllFunc(source, func(quoted []byte) []byte {
+		var text string
+		_ = json.Unmarshal(quoted, &text)
+		return strconv.AppendQuote(nil, text)
+	})
+}
+
 // read fills target and reports whether the source was well-formed enough to be checked further.
 func (r *reader) read(source []byte, target any) bool {
 	if len(source) > MaxBytes {
@@ -46,7 +61,7 @@ func (r *reader) read(source []byte, target any) bool {
 		return false
 	}
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(source)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(asYAML(source))); ; {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {

@@ -6,61 +6,46 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/daemon/policy"
 )
 
-const (
-	maxMultiplier = 100
-	// A crowd is more people, not faster people, so one client's limit rises less than the total.
-	maxDefaultClientMultiplier = 3
-	maxLength                  = 366 * 24 * time.Hour
-)
+// A crowd is more people, not faster people, so one client's limit rises less than the total.
+const maxDefaultClientMultiplier = 3
 
-// Promo raises limits from Start up to, but not including, End.
+// Promo raises limits from Start up to, but not including, End. With Cron it does so for Duration each time
+// that fires between the two.
 type Promo struct {
 	ID               string    `json:"id" readOnly:"true" required:"false"`
-	Start            time.Time `json:"start"`
-	End              time.Time `json:"end"`
+	Start            time.Time `json:"start,omitzero" required:"false" doc:"Required unless the promo recurs"`
+	End              time.Time `json:"end,omitzero" required:"false" doc:"Required unless the promo recurs"`
 	Multiplier       float64   `json:"multiplier" doc:"Expected total traffic, as a multiple of the usual"`
 	ClientMultiplier float64   `json:"client_multiplier,omitempty" doc:"Rise of one client's limit; by default the multiplier, at most 3"`
 	Routes           []string  `json:"routes,omitempty" maxItems:"1000" doc:"By default every route; sensitive ones only if named"`
+	Cron             string    `json:"cron,omitempty" maxLength:"200" doc:"Five fields, in the policy's time zone, such as 0 20 * * FRI"`
+	Duration         string    `json:"duration,omitempty" maxLength:"40" doc:"Of each run of a recurring promo"`
+	LeadIn           string    `json:"lead_in,omitempty" maxLength:"40" doc:"Limits rise in steps over this time before the start"`
+	CoolDown         string    `json:"cool_down,omitempty" maxLength:"40" doc:"Limits fall in steps over this time after the end"`
 }
 
-// Check reports what is wrong with a promo under a policy.
-func (p Promo) Check(rules *policy.Policy, now time.Time) error {
-	switch {
-	case !p.End.After(p.Start):
-		return fault.Invalid("end", "must be after the start")
-	case p.End.Sub(p.Start) > maxLength:
-		return fault.Invalid("end", "a promo may last a year at most")
-	case p.End.Before(now.Add(-maxLength)):
-		return fault.Invalid("end", "is more than a year ago")
-	case p.Multiplier < 1 || p.Multiplier > maxMultiplier:
-		return fault.Invalid("multiplier", "must be from 1 to %d", maxMultiplier)
-	case p.ClientMultiplier != 0 && (p.ClientMultiplier < 1 || p.ClientMultiplier > maxMultiplier):
-		return fault.Invalid("client_multiplier", "must be from 1 to %d", maxMultiplier)
-	}
-	routes := rules.AllRoutes()
-	for _, name := range p.Routes {
-		if !slices.ContainsFunc(routes, func(route policy.Route) bool { return route.Name == name }) {
-			return fault.Invalid("routes", "the policy has no route named %q", name)
-		}
-	}
-	return nil
-}
-
-// ActiveAt reports whether the promo runs at a moment.
-func (p Promo) ActiveAt(at time.Time) bool { return !at.Before(p.Start) && at.Before(p.End) }
-
-// Multipliers returns by how much the promo raises a route's total and one client's limit; 1 is no change.
-func (p Promo) Multipliers(route *policy.Route) (total, perClient float64) {
+// Multipliers returns by how much the promo raises a route's total and one client's limit, at a strength
+// from 0 to 1. A multiplier of 1 is no change.
+func (p Promo) Multipliers(route *policy.Route, strength float64) (total, perClient float64) {
 	named := slices.Contains(p.Routes, route.Name)
-	switch {
-	case len(p.Routes) > 0 && !named:
+	if len(p.Routes) > 0 && !named {
 		return 1, 1
-	case route.Sensitive && !named:
-		return p.Multiplier, 1
 	}
-	return p.Multiplier, cmp.Or(p.ClientMultiplier, min(p.Multiplier, maxDefaultClientMultiplier))
+	perClient = cmp.Or(p.ClientMultiplier, min(p.Multiplier, maxDefaultClientMultiplier))
+	if route.Sensitive && !named {
+		perClient = 1
+	}
+	return 1 + (p.Multiplier-1)*strength, 1 + (perClient-1)*strength
+}
+
+// Touches reports whether the promo raises a route at any time from one moment to another.
+func (p Promo) Touches(route *policy.Route, from, to time.Time, location *time.Location) bool {
+	if len(p.Routes) > 0 && !slices.Contains(p.Routes, route.Name) {
+		return false
+	}
+	strength, next := p.StrengthAt(from, location)
+	return strength > 0 || (!next.IsZero() && next.Before(to))
 }

@@ -25,6 +25,8 @@ type Offence struct {
 	At     time.Time
 	Shadow bool
 	Reason string
+	// Rules are those of the policy that the client is under.
+	Rules policy.AutoBan
 }
 
 // Overage finds the clients that keep far over their limit. Each refusal adds to a client's excess, which
@@ -85,7 +87,7 @@ func (o *Overage) Observe(e event.Event, route string, limit threshold.Threshold
 		return nil
 	}
 	return &Offence{
-		Client: e.Client, Route: route, At: e.Time, Shadow: e.Outcome.Shadow(),
+		Client: e.Client, Route: route, At: e.Time, Shadow: e.Outcome.Shadow(), Rules: rules,
 		Reason: fmt.Sprintf("kept above %g times its limit of %s on route %s: %d requests over it in %s",
 			rules.Factor, threshold.FormatRate(limit.ClientRate), route, s.refused, s.last.Sub(s.start).Round(time.Second)),
 	}

@@ -18,7 +18,7 @@ type route struct {
 	Shadow  bool            `json:"shadow,omitempty"`
 	Exempt  bool            `json:"exempt,omitempty"`
 	LLM     *routeLLM       `json:"llm,omitempty"`
-	// Steps holds until Ends. After that Daily, the last day without its promos, repeats.
+	// Steps holds until Ends. After that Daily, the last day without promos or postures, repeats.
 	Steps []step `json:"steps"`
 	Ends  int64  `json:"ends"`
 	Daily []step `json:"daily"`
@@ -28,6 +28,8 @@ type step struct {
 	From  float64 `json:"from"`
 	Rate  float64 `json:"rate"`
 	Burst float64 `json:"burst"`
+	// Newcomers is the rate that clients with no history share on one node, in defence.
+	Newcomers float64 `json:"newcomers,omitempty"`
 	// Bucket starts the key of each client's counter.
 	Bucket string `json:"bucket"`
 }
@@ -44,16 +46,17 @@ func newSpan(in threshold.Inputs, now time.Time) span {
 	starts := in.Policy.DayStart(year, month, day).Add(-time.Hour)
 	s := span{ends: in.Policy.DayStart(year, month, day+2)}
 	s.steps = in.Timeline(starts, s.ends)
-	in.Promos = nil
-	s.daily = in.Timeline(s.ends.Add(-24*time.Hour), s.ends)
+	usual := in
+	usual.Promos, usual.Stances = nil, nil
+	s.daily = usual.Timeline(s.ends.Add(-24*time.Hour), s.ends)
 	return s
 }
 
-func compileRoute(r *policy.Route, s span) route {
+func compileRoute(r *policy.Route, s span, nodes int) route {
 	compiled := route{
 		Name: r.Name, ID: policy.RouteID(r.Name), Prefix: policy.LowerASCII(r.Prefix), Hosts: r.Hosts, Methods: r.Methods,
 		BuiltIn: r.BuiltIn(), Shadow: r.Mode == policy.Shadow, Exempt: r.Exempt,
-		Steps: compileSteps(r, s.steps), Ends: s.ends.Unix(), Daily: compileSteps(r, s.daily),
+		Steps: compileSteps(r, s.steps, nodes), Ends: s.ends.Unix(), Daily: compileSteps(r, s.daily, nodes),
 	}
 	if r.Has(policy.LLMGuard) {
 		compiled.LLM = compileRouteLLM(r.LLM)
@@ -61,13 +64,13 @@ func compileRoute(r *policy.Route, s span) route {
 	return compiled
 }
 
-func compileSteps(r *policy.Route, line threshold.Timeline) []step {
+func compileSteps(r *policy.Route, line threshold.Timeline, nodes int) []step {
 	var steps []step
 	for _, s := range line.Steps(r) {
 		// A counter holds its client's debt in seconds, which keeps its meaning while burst ÷ rate stays the
 		// same, as it does when a limit is scaled. Any other change starts fresh counters.
 		bucket := digest(fmt.Appendf(nil, "%s %.3g", r.Name, s.Burst/s.Rate))[:10]
-		steps = append(steps, step{float64(s.From.UnixMilli()) / 1000, s.Rate, s.Burst, bucket})
+		steps = append(steps, step{float64(s.From.UnixMilli()) / 1000, s.Rate, s.Burst, s.Newcomers / float64(nodes), bucket})
 	}
 	return steps
 }

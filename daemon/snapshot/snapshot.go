@@ -30,6 +30,20 @@ type head struct {
 	Site   string   `json:"site"`
 	LLM    string   `json:"llm"`
 	Routes []string `json:"routes"`
+	// Regulars is there only while some route is in defence.
+	Regulars string     `json:"regulars,omitempty"`
+	Trial    *trialHead `json:"trial,omitempty"`
+}
+
+// trialHead gives the clients whose hash is below Cutoff their own routes.
+type trialHead struct {
+	Salt   uint32   `json:"salt"`
+	Cutoff uint32   `json:"cutoff"`
+	Routes []string `json:"routes"`
+}
+
+type regulars struct {
+	Filter string `json:"filter"`
 }
 
 type site struct {
@@ -40,8 +54,12 @@ type site struct {
 
 // Sources is what a snapshot is compiled from.
 type Sources struct {
-	threshold.Inputs
+	*threshold.Rules
 	PolicyVersion int
+	// Nodes is how many Nginx nodes divide the newcomers' rate between them.
+	Nodes int
+	// Regulars is the filter of clients with a history, or "" when no route is in defence.
+	Regulars string
 	// CallScript is the Redis script that reserves and settles LLM calls. Edges take it from the snapshot,
 	// so it always matches the data that this daemon writes.
 	CallScript string
@@ -66,9 +84,19 @@ func Compile(from Sources, now time.Time) (Snapshot, error) {
 		Format: Format, Policy: from.PolicyVersion,
 		Site: add(compileSite(from.Policy)), LLM: add(compileLLM(from.Policy, from.CallScript, now)),
 	}
-	span := newSpan(from.Inputs, now)
-	for _, route := range from.Policy.AllRoutes() {
-		h.Routes = append(h.Routes, add(compileRoute(&route, span)))
+	addRoutes := func(rules *threshold.Rules) (digests []string) {
+		span := newSpan(rules.Inputs, now)
+		for i := range rules.Routes {
+			digests = append(digests, add(compileRoute(&rules.Routes[i], span, max(from.Nodes, 1))))
+		}
+		return digests
+	}
+	h.Routes = addRoutes(from.Rules)
+	if from.Trial != nil {
+		h.Trial = &trialHead{from.Trial.Salt, from.Trial.Cutoff(), addRoutes(from.Candidate())}
+	}
+	if from.Regulars != "" {
+		h.Regulars = add(regulars{from.Regulars})
 	}
 	s.Revision = add(h)
 	return s, failed

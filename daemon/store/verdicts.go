@@ -8,6 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/tideweir/tideweir/daemon/client"
+	"github.com/tideweir/tideweir/daemon/risk"
 	"github.com/tideweir/tideweir/daemon/verdict"
 )
 
@@ -16,8 +17,6 @@ const (
 	verdictSetKey    = ctl + "verdict-set"
 	verdictLogKey    = ctl + "verdict-log"
 	verdictExpiryKey = ctl + "verdict-expiry"
-	// offenceMemory is how long an automatic ban makes the next one longer.
-	offenceMemory = 7 * 24 * time.Hour
 )
 
 func verdictIndexKey(kind verdict.Kind) string { return ctl + "verdict-index:" + string(kind) }
@@ -94,7 +93,7 @@ func (s *Store) CountOffence(ctx context.Context, id client.ID) (int, error) {
 	var count *redis.IntCmd
 	err := s.atomically(ctx, func(pipe redis.Pipeliner) {
 		count = pipe.Incr(ctx, offencesKey(id))
-		pipe.Expire(ctx, offencesKey(id), offenceMemory)
+		pipe.Expire(ctx, offencesKey(id), risk.OffenceMemory)
 	})
 	return int(count.Val()) - 1, err
 }

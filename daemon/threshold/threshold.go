@@ -2,32 +2,54 @@
 package threshold
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
+	"cmp"
+	"math"
 	"time"
 
+	"github.com/tideweir/tideweir/daemon/baseline"
+	"github.com/tideweir/tideweir/daemon/calendar"
 	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/posture"
 	"github.com/tideweir/tideweir/daemon/promo"
 )
 
-// Inputs is everything that thresholds depend on.
+const (
+	// A client's rate is measured over ten seconds, which cannot resolve a limit slower than this.
+	minLearnedRate = 1
+	// With no floor or ceiling in the policy, learning stays within these multiples of the route's own rate.
+	learnedFloor, learnedCeiling = 0.2, 10
+	// A bucket of two measuring windows refuses nobody who kept within the rate in each.
+	learnedBurst = 2 * baseline.ClientWindow
+)
+
+// Inputs is everything that thresholds depend on. Its maps are by route name.
 type Inputs struct {
 	Policy *policy.Policy
-	Promos []promo.Promo
+	// Calendar is the policy's.
+	Calendar *calendar.Calendar
+	Promos   []promo.Promo
+	Learned  map[string]baseline.Learned
+	Stances  map[string]posture.Stance
 }
 
 // Threshold is a route's limits at one moment. Rates are per second.
 type Threshold struct {
 	ClientRate  float64
 	ClientBurst float64
-	// TotalRate is 0 when the route has no figure for all clients together.
+	// TotalRate is the most that is expected of all clients together, with a rush's rise; 0 when it is not known.
 	TotalRate float64
-	Period    string
+	// NewcomerRate is shared by all clients with no history; 0 outside defence.
+	NewcomerRate float64
+	Period       string
+	Posture      posture.Level
+	// Client and Total are nil where nothing has been learned.
+	Client, Total *baseline.Estimate
 
-	periodFactor  float64
-	client, total boost
-	clampedTo     string
+	day                         calendar.Day
+	periodFactor, postureFactor float64
+	clientPromo, totalPromo     boost
+	stance                      posture.Stance
+	heldBy, clampedTo           string
 }
 
 // boost is the largest multiplier among the running promos.
@@ -42,98 +64,147 @@ func (b *boost) raise(id string, multiplier float64) {
 	}
 }
 
-// moment is the part of the inputs that holds for every route at one time.
-type moment struct {
-	at           time.Time
+type runningPromo struct {
+	*promo.Promo
+	strength float64
+}
+
+// Moment is the part of the inputs that holds for every route at one time.
+type Moment struct {
+	in *Inputs
+	at time.Time
+	// Until is the next time at which any threshold may change.
+	Until        time.Time
+	slot         calendar.Slot
 	period       string
 	periodFactor float64
-	promos       []promo.Promo
+	promos       []runningPromo
 }
 
-// momentAt also returns the next time at which any of it may change.
-func (in Inputs) momentAt(at time.Time) (m moment, until time.Time) {
-	m.at = at
-	m.period, m.periodFactor, until = in.Policy.PeriodAt(at)
-	for _, p := range in.Promos {
-		if p.ActiveAt(at) {
-			m.promos = append(m.promos, p)
-		}
-		for _, edge := range [...]time.Time{p.Start, p.End} {
-			if edge.After(at) && edge.Before(until) {
-				until = edge
-			}
+// MomentAt prepares to give the thresholds at a time.
+func (in *Inputs) MomentAt(at time.Time) *Moment {
+	m := &Moment{in: in, at: at, slot: in.Calendar.SlotAt(at)}
+	m.period, m.periodFactor, m.Until = in.Policy.PeriodAt(at)
+	changesAt := func(edge time.Time) {
+		if edge.After(at) && edge.Before(m.Until) {
+			m.Until = edge
 		}
 	}
-	return m, until
+	if len(in.Learned) > 0 {
+		changesAt(m.slot.End)
+	}
+	for i := range in.Promos {
+		strength, next := in.Promos[i].StrengthAt(at, in.Policy.Location())
+		if changesAt(next); strength > 0 {
+			m.promos = append(m.promos, runningPromo{&in.Promos[i], strength})
+		}
+	}
+	for _, stance := range in.Stances {
+		changesAt(stance.Since)
+		changesAt(stance.Until)
+	}
+	return m
 }
 
-// At returns the threshold of a route, taken from the policy's AllRoutes, at a moment.
-func (in Inputs) At(route *policy.Route, at time.Time) Threshold {
-	m, _ := in.momentAt(at)
-	return m.threshold(route)
+// Covers reports whether the moment's thresholds hold at a time too.
+func (m *Moment) Covers(at time.Time) bool { return !at.Before(m.at) && at.Before(m.Until) }
+
+// At returns the threshold of a route, taken from the policy's AllRoutes, at a time.
+func (in *Inputs) At(route *policy.Route, at time.Time) Threshold { return in.MomentAt(at).Of(route) }
+
+// Of returns the threshold of a route, taken from the policy's AllRoutes.
+func (m *Moment) Of(route *policy.Route) Threshold {
+	t := m.usual(route)
+	for _, p := range m.promos {
+		total, perClient := p.Multipliers(route, p.strength)
+		t.totalPromo.raise(p.ID, total)
+		t.clientPromo.raise(p.ID, perClient)
+	}
+	t.TotalRate *= t.totalPromo.multiplier
+	if stance := m.in.Stances[route.Name]; stance.HoldsAt(m.at) {
+		t.stance, t.Posture = stance, stance.Level
+		if stance.Level == posture.Defence {
+			t.postureFactor, t.NewcomerRate = float64(m.in.Policy.PostureRules().DefenceFactor), stance.Newcomers
+		} else if t.TotalRate *= stance.Rush; !route.Sensitive {
+			t.postureFactor = stance.Rush
+		}
+	}
+	if route.Limit.Fixed {
+		return t
+	}
+	rate := t.ClientRate * t.clientPromo.multiplier * t.postureFactor
+	if floor := route.Limit.Floor.PerSecond(); rate < floor {
+		rate, t.clampedTo = floor, "raised to the floor"
+	}
+	if ceiling := route.Limit.Ceiling.PerSecond(); ceiling > 0 && rate > ceiling {
+		rate, t.clampedTo = ceiling, "lowered to the ceiling"
+	}
+	t.ClientRate, t.ClientBurst = rate, max(1, t.ClientBurst*(rate/t.ClientRate))
+	return t
 }
 
-func (m *moment) threshold(route *policy.Route) Threshold {
-	limit := route.Limit
+// Expected returns the total rate above which a route is surging: its TotalRate, but for a rush's rise.
+func (t Threshold) Expected() float64 {
+	if t.Posture == posture.Alert {
+		return t.TotalRate / t.stance.Rush
+	}
+	return t.TotalRate
+}
+
+// usual returns the threshold before promos, posture and clamps: learned where it can be, and otherwise
+// the route's own limit times the period's factor.
+func (m *Moment) usual(route *policy.Route) Threshold {
+	limit, learned := route.Limit, m.in.Learned[route.Name]
+	rate := limit.Rate.PerSecond()
 	t := Threshold{
-		ClientRate: limit.Rate.PerSecond(), ClientBurst: float64(limit.Burst), TotalRate: limit.Total.PerSecond(),
-		Period: m.period, periodFactor: m.periodFactor, client: boost{multiplier: 1}, total: boost{multiplier: 1},
+		ClientRate: rate, ClientBurst: float64(limit.Burst), TotalRate: limit.Total.PerSecond() * m.periodFactor,
+		Period: m.period, Posture: posture.Normal, day: m.slot.Day, periodFactor: m.periodFactor, postureFactor: 1,
+		clientPromo: boost{multiplier: 1}, totalPromo: boost{multiplier: 1},
+	}
+	if t.Total = m.estimate(learned.Total); t.Total != nil {
+		t.TotalRate = t.Total.Limit
 	}
 	if limit.Fixed {
 		return t
 	}
-	for _, p := range m.promos {
-		total, perClient := p.Multipliers(route)
-		t.total.raise(p.ID, total)
-		t.client.raise(p.ID, perClient)
+	t.ClientRate, t.ClientBurst = rate*m.periodFactor, t.ClientBurst*m.periodFactor
+	if rate < minLearnedRate {
+		return t
 	}
-	rate := t.ClientRate * t.periodFactor * t.client.multiplier
-	if floor := limit.Floor.PerSecond(); rate < floor {
-		rate, t.clampedTo = floor, "raised to the floor"
+	if t.Client = m.estimate(learned.Client); t.Client == nil {
+		return t
 	}
-	if ceiling := limit.Ceiling.PerSecond(); ceiling > 0 && rate > ceiling {
-		rate, t.clampedTo = ceiling, "lowered to the ceiling"
+	highest := rate * learnedCeiling
+	if route.Sensitive {
+		highest = t.ClientRate
 	}
-	t.ClientBurst = max(1, t.ClientBurst*(rate/t.ClientRate))
-	t.ClientRate = rate
-	t.TotalRate *= t.periodFactor * t.total.multiplier
+	lowest, highest := cmp.Or(limit.Floor.PerSecond(), rate*learnedFloor), cmp.Or(limit.Ceiling.PerSecond(), highest)
+	switch t.ClientRate = roundUp(t.Client.Limit); {
+	case t.ClientRate < lowest:
+		t.ClientRate, t.heldBy = lowest, "floor"
+	case t.ClientRate > highest:
+		t.ClientRate, t.heldBy = highest, "ceiling"
+	}
+	// Half the route's own burst stays, for the rare page that is heavier than any seen at this hour.
+	burst := max(t.ClientRate*learnedBurst.Seconds(), float64(limit.Burst)/2)
+	if route.Sensitive {
+		burst = min(burst, t.ClientBurst)
+	}
+	t.ClientBurst = burst
 	return t
 }
 
-// Why explains the threshold of a route in words and numbers.
-func (t Threshold) Why(route *policy.Route) string {
-	switch {
-	case route.Exempt:
-		return "exempt: no limit applies"
-	case route.Limit.Fixed:
-		return fmt.Sprintf("fixed at %s with a burst of %d", route.Limit.Rate, route.Limit.Burst)
+func (m *Moment) estimate(model *baseline.Model) *baseline.Estimate {
+	if model != nil {
+		if estimate, ok := model.At(m.slot, m.periodFactor); ok {
+			return &estimate
+		}
 	}
-	var why strings.Builder
-	fmt.Fprintf(&why, "%s per client × %s (period %s)", route.Limit.Rate, number(t.periodFactor), t.Period)
-	if t.client.promo != "" {
-		fmt.Fprintf(&why, " × %s (promo %s)", number(t.client.multiplier), t.client.promo)
-	}
-	if t.clampedTo != "" {
-		why.WriteString(", " + t.clampedTo)
-	}
-	fmt.Fprintf(&why, " = %s with a burst of %d", FormatRate(t.ClientRate), int(t.ClientBurst))
-	if t.total.promo != "" {
-		fmt.Fprintf(&why, "; promo %s expects %s times the usual total", t.total.promo, number(t.total.multiplier))
-	}
-	return why.String()
+	return nil
 }
 
-// FormatRate writes a rate per second in the unit that reads best.
-func FormatRate(perSecond float64) string {
-	switch {
-	case perSecond >= 1:
-		return number(perSecond) + "/s"
-	case perSecond*60 >= 1:
-		return number(perSecond*60) + "/m"
-	}
-	return number(perSecond*3600) + "/h"
-}
-
-func number(value float64) string {
-	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(value, 'f', 2, 64), "0"), ".")
+// roundUp keeps two digits, so that slots that differ by a hair share one step of the schedule.
+func roundUp(value float64) float64 {
+	scale := math.Pow(10, 1-math.Floor(math.Log10(value)))
+	return math.Ceil(value*scale) / scale
 }

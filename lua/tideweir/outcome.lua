@@ -11,4 +11,6 @@ return {
   BANNED = 5,
   WOULD_THROTTLE = 6,
   WOULD_BAN = 7,
+  SHED = 8,
+  WOULD_SHED = 9,
 }

@@ -1,10 +1,11 @@
 -- Turns the parts of a snapshot, as daemon/snapshot writes them, into what the guards look things up in.
 
+local outcomes = require("tideweir.outcome")
 local routes = require("tideweir.routes")
 
 local char, floor = string.char, math.floor
 
----@alias Step { from: number, rate: number, burst: number, bucket: string }
+---@alias Step { from: number, rate: number, burst: number, bucket: string, newcomers: number? }
 
 ---@class Route
 ---@field name string
@@ -28,6 +29,8 @@ local char, floor = string.char, math.floor
 ---@field router Router
 ---@field ranges table<string, boolean> verdict subjects of the policy's allow list and proxies
 ---@field llm table
+---@field regulars string? the filter of clients with a history, while some route is in defence
+---@field trial { salt: number, cutoff: number, router: Router }?
 
 local M = {}
 
@@ -57,7 +60,7 @@ end
 function M.route(part)
   part.hosts, part.methods, part.marks = set_of(part.hosts), set_of(part.methods), {}
   local id = part.id
-  for outcome = 0, 7 do
+  for _, outcome in pairs(outcomes) do
     part.marks[outcome] = char(id % 256, floor(id / 2 ^ 8) % 256, floor(id / 2 ^ 16) % 256, floor(id / 2 ^ 24), outcome)
   end
   return part
@@ -80,7 +83,10 @@ function M.digests(head)
   if head.format ~= M.FORMAT then
     error("the snapshot has format " .. tostring(head.format) .. "; fetch the daemon's bundle", 0)
   end
-  local digests = { head.site, head.llm }
+  local digests = { head.site, head.llm, head.regulars }
+  for _, digest in ipairs(head.trial and head.trial.routes or {}) do
+    digests[#digests + 1] = digest
+  end
   for _, digest in ipairs(head.routes) do
     digests[#digests + 1] = digest
   end
@@ -92,13 +98,18 @@ end
 ---@return Snapshot
 function M.assemble(revision, load)
   local head = load(revision)
-  local site, all = load(head.site, M.site), {}
-  for i, digest in ipairs(head.routes) do
-    all[i] = load(digest, M.route)
+  local site, trial = load(head.site, M.site), head.trial
+  local function router(digests)
+    local all = {}
+    for i, digest in ipairs(digests) do
+      all[i] = load(digest, M.route)
+    end
+    return routes.new(all, site.static_types)
   end
   return {
-    revision = revision, policy = head.policy, router = routes.new(all, site.static_types),
-    ranges = site.ranges, llm = load(head.llm),
+    revision = revision, policy = head.policy, router = router(head.routes), ranges = site.ranges,
+    llm = load(head.llm), regulars = head.regulars and load(head.regulars).filter,
+    trial = trial and { salt = trial.salt, cutoff = trial.cutoff, router = router(trial.routes) },
   }
 end
 

@@ -1,5 +1,6 @@
 -- Runs the flood guard on the request at hand, with no network call.
 
+local client_hash = require("tideweir.flood.client_hash")
 local clients = require("tideweir.client")
 local guard = require("tideweir.flood.guard")
 local outcomes = require("tideweir.outcome")
@@ -15,31 +16,39 @@ local COUNTER_EPOCH = 1798761600
 
 local M = {}
 
----@return Route? route nil until the first snapshot arrives
-function M.route()
-  local snapshot = state.snapshot
-  if not snapshot then
-    return nil
-  end
-  local router = snapshot.router
+---@param router Router
+---@return Route
+local function match(router)
   local route = routes.match(router, router.uses_host and var.host or nil, get_method(), var.uri)
   return route
+end
+
+---@return Route? route nil until the first snapshot arrives
+function M.route()
+  return state.snapshot and match(state.snapshot.router)
 end
 
 ---@return Route? route
 ---@return Outcome? refusal
 ---@return number? wait
 function M.check()
-  local route, lists = M.route(), state.lists
+  local snapshot, lists = state.snapshot, state.lists
+  local route = snapshot and match(snapshot.router)
   -- A request that is marked has been here before, and was then redirected internally.
-  if not (route and lists) or state.off or var.tideweir_mark ~= "" then
+  if not (snapshot and route and lists) or state.off or var.tideweir_mark ~= "" then
     return route
   end
   local address, client = clients.identify(var.binary_remote_addr)
+  -- A trial changes flood limits alone: the route that is returned, for the llm guard, is the policy's own.
+  local trial, limited_by = snapshot.trial, route
+  if trial and client ~= "" and client_hash(client, trial.salt) < trial.cutoff then
+    limited_by = match(trial.router)
+  end
   local time = now()
-  local outcome, wait = guard.decide(lists, counters, route, address, client, time + state.skew, time - COUNTER_EPOCH)
-  var.tideweir_mark = route.marks[outcome] .. client
-  if outcome == outcomes.THROTTLED or outcome == outcomes.BANNED then
+  local outcome, wait = guard.decide(lists, counters, limited_by, address, client,
+    time + state.skew, time - COUNTER_EPOCH, snapshot.regulars)
+  var.tideweir_mark = limited_by.marks[outcome] .. client
+  if outcome == outcomes.THROTTLED or outcome == outcomes.BANNED or outcome == outcomes.SHED then
     return route, outcome, wait
   end
   return route
@@ -51,6 +60,8 @@ end
 function M.refusal(outcome, wait)
   if outcome == outcomes.BANNED then
     return { status = 403, code = "banned", message = "Requests from this address are blocked.", wait = wait }
+  elseif outcome == outcomes.SHED then
+    return { status = 429, code = "shed", message = "The site is very busy; please try again shortly.", wait = wait }
   end
   return { status = 429, code = "address_rate", message = "Too many requests from this address.", wait = wait }
 end

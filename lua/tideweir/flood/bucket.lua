@@ -14,7 +14,7 @@ local SLACK = 0.0005
 local M = {}
 
 ---@param counters Counters
----@param limit Limit
+---@param limit Pace
 ---@param client string
 ---@param now number the clock by which counters expire; best kept small, for precision
 ---@return number? wait seconds until there is a token; nil if one was taken
@@ -29,8 +29,9 @@ function M.take(counters, limit, client, now)
     counters:incr(key, -interval)
     return debt - limit.window
   end
-  if full_at ~= now + interval then
-    counters:expire(key, math.max(debt, 0) + TICK)
+  -- A bucket that is full again is left to expire, or it would bank credit.
+  if debt > 0 and full_at ~= now + interval then
+    counters:expire(key, debt + TICK)
   end
   return nil
 end

@@ -2,13 +2,18 @@
 -- time with no word from the daemon.
 
 local DAY = 86400
+-- The newcomers' bucket holds enough for a page and its assets.
+local NEWCOMER_WINDOW = 2
 
----@class Limit
----@field from number
----@field ends number
+---@class Pace
 ---@field interval number seconds between tokens
 ---@field window number seconds that a full bucket is worth
 ---@field bucket string
+
+---@class Limit: Pace
+---@field from number
+---@field ends number
+---@field newcomers Pace? shared by the clients with no history, in defence
 
 local M = {}
 
@@ -32,6 +37,9 @@ local function look_up(route, now)
   return {
     from = step.from + shift, ends = ends,
     interval = 1 / step.rate, window = step.burst / step.rate, bucket = step.bucket,
+    newcomers = step.newcomers and {
+      interval = 1 / step.newcomers, window = math.max(NEWCOMER_WINDOW, 1 / step.newcomers), bucket = route.marks[0],
+    },
   }
 end
 
