@@ -14,7 +14,11 @@ import (
 var version = "0.1.0"
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	err := newRoot().ExecuteContext(ctx)
 	stop()
 	if err != nil {
@@ -35,6 +39,8 @@ func newRoot() *cobra.Command {
 		upCommand(), serveCommand(), bundleCommand(), checkCommand(), applyCommand(), policyCommand(),
 		thresholdsCommand(), promosCommand(), verdictsCommand("ban"), verdictsCommand("allow"), whyCommand(),
 		keysCommand(), usageCommand(), alertsCommand(), nodesCommand(), tokensCommand(), auditCommand(),
+		learnCommand(), forgetCommand(), holidaysCommand(), postureCommand(), refusalsCommand(), trialCommand(),
+		replayCommand(), backtestCommand(), reportCommand(),
 	)
 	return root
 }

@@ -31,14 +31,26 @@ type session struct {
 func clientCommand(use, short string, run func(s session, args []string) error) *cobra.Command {
 	words := strings.Fields(use)[1:]
 	cmd := &cobra.Command{
-		Use: use, Short: short, Args: cobra.RangeArgs(len(words)-strings.Count(use, "["), len(words)),
+		Use: use, Short: short,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > len(words) && cmd.HasSubCommands() {
+				return cobra.NoArgs(cmd, args)
+			}
+			if len(args) > len(words) || len(args) < len(words)-strings.Count(use, "[") {
+				return fmt.Errorf("usage: %s", cmd.UseLine())
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			daemon, err := findDaemon(cmd)
 			if err != nil {
 				return err
 			}
-			return run(session{cmd, daemon}, append(args, make([]string, len(words)-len(args))...))
+			return run(session{cmd, daemon}, append(args, make([]string, max(len(words)-len(args), 0))...))
 		},
+	}
+	if strings.HasSuffix(use, "...") {
+		cmd.Args = cobra.MinimumNArgs(len(words))
 	}
 	cmd.Flags().Bool("json", false, "print JSON")
 	cmd.Flags().String("url", "", "the daemon's address (default: TIDEWEIR_URL, or this machine's daemon)")

@@ -1,0 +1,60 @@
+-- Stands where lua/tideweir/edge does in Nginx: hands the decision code its snapshot, lists and counters.
+
+local guard = require("tideweir.flood.guard")
+local snapshots = require("tideweir.snapshot")
+local verdict_writer = require("tideweir.verdict_writer")
+local verdicts = require("tideweir.verdicts")
+
+local counters = ... ---@type Counters
+
+local values, all_flags = {}, {}
+
+---@type VerdictStore
+local store = {
+  get = function(_, key)
+    return values[key], all_flags[key]
+  end,
+  safe_set = function(_, key, value, _, flags)
+    values[key], all_flags[key] = value, flags
+    return true
+  end,
+}
+
+local loaded, routes, snapshot, lists = {}, {}, nil, nil
+
+local M = {}
+
+---@param revision string
+---@param fetch fun(digest: string): table
+function M.load(revision, fetch)
+  local kept = {}
+  local function load(digest, prepare)
+    kept[digest] = kept[digest] or loaded[digest] or (prepare and prepare(fetch(digest)) or fetch(digest))
+    return kept[digest]
+  end
+  snapshot, loaded = snapshots.assemble(revision, load), kept
+  for i, digest in ipairs(kept[revision].routes) do
+    routes[i] = kept[digest]
+  end
+  lists = verdicts.refresh(lists, store, snapshot.ranges)
+end
+
+---@param subject string
+---@param terms string
+---@param now number
+function M.verdict(subject, terms, now)
+  verdict_writer.apply(store, { subject, terms }, now)
+  lists = verdicts.refresh(lists, store, snapshot.ranges)
+end
+
+---@param route integer
+---@param address string
+---@param client string
+---@param now number
+---@param counter_time number
+---@return Outcome
+function M.decide(route, address, client, now, counter_time)
+  return (guard.decide(lists, counters, routes[route], address, client, now, counter_time, snapshot.regulars))
+end
+
+return M
