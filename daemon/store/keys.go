@@ -170,11 +170,6 @@ func (s *Store) AllKeys(ctx context.Context) ([]key.Key, error) {
 	}
 }
 
-// WriteQuotas is RefreshQuotas.
-func (s *Store) WriteQuotas(ctx context.Context, p *policy.Policy, now time.Time, _ []key.Key) error {
-	return s.RefreshQuotas(ctx, p, now)
-}
-
 // RefreshQuotas brings every quota into line with a policy: those of plans and groups in one step, then
 // those of the keys that differ from their plan.
 func (s *Store) RefreshQuotas(ctx context.Context, p *policy.Policy, now time.Time) error {

@@ -1,12 +1,14 @@
 package quota_test
 
 import (
+	"io"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tideweir/tideweir/test/rig"
 	"github.com/tideweir/tideweir/test/standin"
@@ -158,8 +160,13 @@ func TestAStreamThatOutrunsTheQuotaIsEndedAndCharged(t *testing.T) {
 	g := start(t, chatRoute+"plans: [{name: p, tokens: {day: 300}}]")
 	k := g.issue("")
 
-	reply := g.spend(k.Secret, chat{Cap: -1, Stream: true, Script: standin.Script{Events: 5000, Interval: time.Millisecond}})
-	assert.Contains(t, reply.Body, "used up the key's quota")
+	node, request := g.request(k.Secret, chat{Cap: -1, Stream: true, Script: standin.Script{Events: 5000, Interval: time.Millisecond}})
+	response, err := node.Client.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	events, _ := io.ReadAll(response.Body) // the connection is cut after the error event
+	assert.Contains(t, string(events), "used up the key's quota")
+	g.settle()
 	assert.GreaterOrEqual(t, g.window(k.ID, "day").Tokens, int64(300))
 	rig.Eventually(t, "the upstream is idle", func() bool { return g.Upstream.Total().InFlight == 0 })
 	assert.Equal(t, 1, g.Upstream.Total().Abandoned, "the provider is told to stop")
