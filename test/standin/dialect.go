@@ -22,6 +22,7 @@ type dialect struct {
 }
 
 type stream struct {
+	status      int
 	contentType string
 	opening     []string
 	events      int

@@ -16,6 +16,7 @@ import (
 
 // A Reply is sent byte for byte, with a flush after each chunk.
 type Reply struct {
+	Status      int // 200 by default
 	ContentType string
 	Chunks      []string
 }
@@ -108,7 +109,7 @@ func (u *Upstream) plan(speaks *dialect, c *call, body []byte) answer {
 }
 
 func verbatim(reply Reply) *stream {
-	return &stream{contentType: reply.ContentType, events: len(reply.Chunks), event: func(i int) string {
+	return &stream{status: reply.Status, contentType: reply.ContentType, events: len(reply.Chunks), event: func(i int) string {
 		return reply.Chunks[i]
 	}}
 }
@@ -116,7 +117,7 @@ func verbatim(reply Reply) *stream {
 // sendStream calls complete before the closing events go out, so that a client which has seen the end of its
 // reply always finds the call tallied.
 func (u *Upstream) sendStream(ctx context.Context, w http.ResponseWriter, c *call, s *stream, complete func()) {
-	writeHeader(w, c, http.StatusOK, s.contentType)
+	writeHeader(w, c, cmp.Or(s.status, http.StatusOK), s.contentType)
 	controller := http.NewResponseController(w)
 	send := func(chunks ...string) bool {
 		for _, chunk := range chunks {

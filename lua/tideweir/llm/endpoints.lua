@@ -44,7 +44,9 @@ local responses = require("tideweir.llm.api.responses")
 ---@field kind "metered"|"flat"|"free"|"other"
 ---@field dialect Dialect
 ---@field known boolean the path is one of an LLM API's
----@field api Api?
+---@field has_body boolean
+---@field upgrades boolean? to a WebSocket
+---@field api Api? nil if the reply is not read
 ---@field flat string?
 ---@field model string? named in the path
 ---@field stream boolean?
@@ -81,7 +83,10 @@ local PATHS = {
   { "/runs$", flat = "assistants" }, { "/submit_tool_outputs$", flat = "assistants" },
   { "/interactions$", flat = "assistants" }, { "/sessions", flat = "assistants" },
   { "/vector_stores", flat = "storage" }, { "/cachedcontents", flat = "storage" }, { "/containers$", flat = "storage" },
-  { "/files", free = true }, { "/uploads", free = true }, { "/models" }, { "/responses/" },
+  { "/files", free = true }, { "/uploads", free = true },
+  -- Free to read.
+  { "/models" }, { "/responses/" }, { "/batches/" }, { "/conversations" }, { "/operations/" },
+  { "/api/tags$" }, { "/api/ps$" }, { "/api/version$" },
 }
 
 local READS = { GET = true, HEAD = true, OPTIONS = true, DELETE = true }
@@ -100,15 +105,35 @@ local function guess_dialect(path, headers)
   return path:find("^/api/") and ollama.dialect or chat.dialect
 end
 
+---@param upgrade string|string[]|nil
+---@return boolean
+local function names_websocket(upgrade)
+  return type(upgrade) == "table" or (upgrade ~= nil and upgrade:lower():find("websocket", 1, true) ~= nil)
+end
+
+---Servers disagree on what such a path names, so the upstream might run another call than the one we see.
+---@param uri string as Nginx decoded it
+---@param target string as it was sent
+---@return boolean
+function M.is_ambiguous(uri, target)
+  if uri:find("[%c%%?#;\\]") or uri:find(" $") then
+    return true
+  elseif target == uri then
+    return false
+  end
+  local path = target:match("^[^?]*"):gsub("%%2[Ee]", "."):gsub("%%2[Ff]", "/")
+  return (path .. "/"):find("/../", 1, true) ~= nil
+end
+
 ---@param method string
 ---@param uri string
 ---@param has_body boolean
 ---@param headers table
 ---@return Endpoint
 function M.classify(method, uri, has_body, headers)
-  -- Some servers ignore a path's letter case, its parameters and a closing slash.
-  if uri:find(";", 1, true) or uri:sub(-1) == "/" then
-    uri = uri:gsub(";[^/]*", ""):gsub("//+", "/"):gsub("/$", "")
+  -- Some servers ignore a path's letter case, doubled slashes and a closing one.
+  if uri:find("//", 1, true) or uri:sub(-1) == "/" then
+    uri = uri:gsub("//+", "/"):gsub("/$", "")
   end
   local path, match = uri:lower(), nil
   for _, entry in ipairs(PATHS) do
@@ -119,21 +144,25 @@ function M.classify(method, uri, has_body, headers)
   end
   local api = match and match.api
   local dialect = api and api.dialect or guess_dialect(path, headers)
-  local endpoint = { kind = "other", known = match ~= nil, dialect = dialect }
-  if tostring(headers.upgrade):lower() == "websocket" or type(headers.upgrade) == "table" then
-    endpoint.kind, endpoint.flat = "flat", "realtime"
-  elseif (READS[method] and not (api and has_body)) or (match and match.free) then
+  local reads = READS[method] and not (headers["x-http-method-override"] or headers["x-http-method"])
+  local endpoint = { kind = "other", known = match ~= nil, dialect = dialect, has_body = has_body }
+  if method == "GET" and not has_body and names_websocket(headers.upgrade) then
+    endpoint.kind, endpoint.flat, endpoint.upgrades = "flat", "realtime", true
+  elseif match and (match.free or (reads and not (api and has_body))) then
     endpoint.kind = "free"
   elseif match and match.flat then
     endpoint.kind, endpoint.flat = "flat", match.flat
   elseif match and api then
     endpoint.kind, endpoint.api, endpoint.stream, endpoint.embeds = "metered", api, match.stream, match.embeds
-  else
+  elseif not reads then -- what is read back may repeat the usage of an earlier call
     endpoint.api = other
   end
-  local _, _, from, to = path:find("/deployments/()[^/]+()/")
+  local _, _, from, to = path:find("odels/()[^/:]+():%a+$")
   if not from then
-    _, _, from, to = path:find("odels/()[^/:]+():%a+$")
+    _, _, from, to = path:find("/deployments/()[^/]+()/")
+  end
+  if not from then
+    _, _, from, to = path:find("/engines/()[^/]+()/")
   end
   endpoint.model = from and uri:sub(from, to - 1)
   return endpoint

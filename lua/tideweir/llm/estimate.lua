@@ -7,6 +7,7 @@ local text_tokens = require("tideweir.llm.text_tokens")
 -- However long the prompt, about this many bytes of it are read.
 local SAMPLE_BYTES = 4096
 local TOKENS_PER_MESSAGE, TOKENS_PER_SCHEMA_FIELD = 3, 1
+local DIGITS_PER_TOKEN = 3
 local DECODED_MB_PER_BYTE = 0.75 / 2 ^ 20
 local SEALED_BYTES_PER_TOKEN, BASE64_TEXT_BYTES_PER_TOKEN = 6, 4
 
@@ -24,10 +25,15 @@ local SETTINGS = set_of([[model stream streamoptions user metadata safetyidentif
   safetysettings options keepalive logitbias encodingformat include labels stop stopsequences]])
 -- Below these the caller chooses the names, which reach the model too and mean nothing to us.
 local FREE_FORM = set_of([[tools functions parameters inputschema schema jsonschema responseschema responsejsonschema
-  format arguments args response documents chattemplatekwargs]])
+  format arguments args response documents chattemplatekwargs variables]])
 local REFERENCES = set_of("fileid fileurl fileuri previousresponseid conversation cachedcontent")
 local SEALED = set_of("signature thoughtsignature encryptedcontent")
-local STRUCTURE = set_of("role type cachecontrol")
+local STRUCTURE = set_of("role type")
+-- Any other name inside a message is counted as text, since a chat template may print an object whole.
+local FORMAT_NAMES = set_of([[content text parts id name function toolcalls toolcallid callid tooluseid functioncall
+  functionresponse input output thinking summary status data mediatype detail cachecontrol annotations
+  maxoutputtokens candidatecount temperature topp topk]])
+local MAX_REFERENCE_BYTES = 8192
 
 ---@class Tally
 ---@field media table the policy's token counts for what is not text
@@ -49,15 +55,21 @@ end
 ---@param media_type any
 ---@param data any
 local function add_typed(tally, media_type, data)
-  local family = type(media_type) == "string" and media_type:lower():match("^%a+")
+  media_type = type(media_type) == "string" and media_type:lower() or ""
+  local family = media_type:match("^%a+")
   if family == "image" then
     tally.other = tally.other + tally.media.image
-  elseif family == "text" and type(data) == "string" then
-    tally.other = tally.other + #data / BASE64_TEXT_BYTES_PER_TOKEN
+  elseif family == "audio" then
+    add_by_size(tally, data, tally.media.audio_per_mb)
+  elseif type(data) ~= "string" or family == "video" or media_type:find("pdf$") or media_type:find("/vnd%.")
+    or data:find("^JVBER") then -- %PDF
+    add_by_size(tally, data, tally.media.file_per_mb)
   else
-    add_by_size(tally, data, family == "audio" and tally.media.audio_per_mb or tally.media.file_per_mb)
+    tally.other = tally.other + #data / BASE64_TEXT_BYTES_PER_TOKEN
   end
 end
+
+local ATTACHED = set_of("base64 url file")
 
 ---@param value any
 ---@param name string
@@ -86,16 +98,22 @@ local MEDIA = {
     add_by_size(tally, inner(value, "url"), tally.media.file_per_mb)
   end,
   filedata = function(tally, value)
-    add_typed(tally, type(value) == "string" and value:match("^data:(%a+/)"), value)
+    add_typed(tally, type(value) == "string" and value:match("^data:([^;,]*)"), value)
   end,
   inlinedata = function(tally, value)
     add_typed(tally, type(value) == "table" and (value.mimeType or value.mime_type), inner(value, "data"))
   end,
   source = function(tally, value, parent)
-    if type(value) ~= "table" or value.type == "text" or value.type == "content" then
+    if type(value) ~= "table" or not ATTACHED[value.type] then
       return false
     end
     add_typed(tally, parent.type == "image" and "image" or value.media_type, value.data)
+  end,
+  result = function(tally, _, parent)
+    if parent.type ~= "image_generation_call" then
+      return false
+    end
+    tally.other = tally.other + tally.media.image
   end,
 }
 
@@ -111,19 +129,28 @@ local walk
 ---@param key string
 ---@param value any
 ---@param parent table
-local function add_field(tally, key, value, parent)
+---@param nested boolean?
+local function add_field(tally, key, value, parent, nested)
   local name = #key < 32 and fields.fold(key) or ""
   local kind = type(value)
-  if kind ~= "string" and kind ~= "table" then
-    return
-  elseif STRUCTURE[name] and (kind == "table" and name == "cachecontrol" or kind == "string" and #value < 32) then
+  if STRUCTURE[name] and kind == "string" and #value < 32 then
     tally.markup = tally.markup + (name == "role" and TOKENS_PER_MESSAGE + 1 or 0)
-  elseif REFERENCES[name] then
-    tally.other = tally.other + tally.media.reference
   elseif kind == "string" and (SEALED[name] or (name == "data" and parent.type == "redacted_thinking")) then
     tally.other = tally.other + #value / SEALED_BYTES_PER_TOKEN
+  elseif kind ~= "string" and kind ~= "table" then
+    if nested and not FORMAT_NAMES[name] then
+      add_text(tally, key)
+    end
+  elseif REFERENCES[name] then
+    tally.other = tally.other + tally.media.reference
+    if kind == "table" or #value > MAX_REFERENCE_BYTES then
+      walk(tally, value)
+    end
   elseif not MEDIA[name] or MEDIA[name](tally, value, parent) == false then
-    walk(tally, value, FREE_FORM[name] or (name == "input" and parent.name ~= nil and parent.id ~= nil))
+    if nested and not FORMAT_NAMES[name] then
+      add_text(tally, key)
+    end
+    walk(tally, value, FREE_FORM[name] or (name == "input" and parent.name ~= nil))
   end
 end
 
@@ -134,10 +161,11 @@ function walk(tally, value, free_form)
   local kind = type(value)
   if kind == "string" then
     add_text(tally, value)
+  elseif kind == "number" and not free_form then
+    tally.other = tally.other + 1 -- a token's id
   elseif kind ~= "table" then
-    -- In a prompt, a number is a token's id.
-    tally.markup = tally.markup + (free_form and 1 or 0)
-    tally.other = tally.other + (not free_form and kind == "number" and 1 or 0)
+    local digits = kind == "number" and #("%.15g"):format(value) or 1
+    tally.markup = tally.markup + 1 + math.ceil(digits / DIGITS_PER_TOKEN)
   elseif value[1] ~= nil then
     for i = 1, #value do
       walk(tally, value[i], free_form)
@@ -149,7 +177,7 @@ function walk(tally, value, free_form)
         tally.markup = tally.markup + TOKENS_PER_SCHEMA_FIELD
         walk(tally, item, true)
       else
-        add_field(tally, key, item, value)
+        add_field(tally, key, item, value, true)
       end
     end
   end
@@ -157,9 +185,10 @@ end
 
 ---@param body table
 ---@param media table
+---@param seed integer? picks the sample of a long prompt
 ---@return number text tokens, to which the key's learned correction applies
 ---@return number other tokens: media, token ids, and input that cannot be seen from here
-return function(body, media)
+return function(body, media, seed)
   local tally = { media = media, texts = {}, bytes = 0, markup = 0, other = 0 }
   for key, value in pairs(body) do
     if not SETTINGS[#key < 32 and fields.fold(key)] then
@@ -169,7 +198,7 @@ return function(body, media)
   local tokens = tally.markup + (body.messages and TOKENS_PER_MESSAGE or 0)
   local share = math.min(1, SAMPLE_BYTES / math.max(tally.bytes, 1))
   for _, text in ipairs(tally.texts) do
-    tokens = tokens + text_tokens.count(text, #text * share)
+    tokens = tokens + text_tokens.count(text, #text * share, seed)
   end
   return math.floor(tokens + 0.5), math.ceil(tally.other)
 end

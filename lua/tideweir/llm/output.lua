@@ -11,6 +11,7 @@ local ESCAPES = { n = "\n", t = "\t", r = "\r" }
 
 ---@class Output
 ---@field tokens number in the whole blocks
+---@field bytes integer
 ---@field blocks integer
 ---@field per_block number
 ---@field rest string
@@ -19,7 +20,7 @@ local M = {}
 
 ---@return Output
 function M.new()
-  return { tokens = 0, blocks = 0, per_block = 0, rest = "" }
+  return { tokens = 0, bytes = 0, blocks = 0, per_block = 0, rest = "" }
 end
 
 ---@param digits string
@@ -51,6 +52,7 @@ end
 ---@param piece string from inside a JSON string
 function M.add(output, piece)
   local text, at = output.rest .. piece, 1
+  output.bytes = output.bytes + #piece
   if #text >= BLOCK then
     repeat
       if output.blocks < JUDGED_BLOCKS or output.blocks % STRIDE == 0 then

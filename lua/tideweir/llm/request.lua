@@ -16,6 +16,7 @@ local reject = require("tideweir.llm.reject")
 ---@field price table?
 ---@field flat_cost number?
 ---@field unpriced boolean?
+---@field uses_model boolean it runs a model, or may: its body could not be read
 
 ---@class Call
 ---@field id string
@@ -26,7 +27,9 @@ local reject = require("tideweir.llm.reject")
 ---@field allowance number? the most output that the key has room for
 ---@field forwards_key boolean?
 ---@field hides_usage boolean?
+---@field accept_encoding string|string[]|nil the client's
 ---@field reply Reply?
+---@field cut boolean? the stream outran the quota, and its error event has been sent
 ---@field replacement string? sent instead of the upstream's body
 ---@field status integer?
 ---@field request_id string?
@@ -44,21 +47,7 @@ function M.needs_body(endpoint, content_type)
   if endpoint.kind == "metered" then
     return true
   end
-  return endpoint.kind ~= "free" and endpoint.flat ~= "realtime" and not tostring(content_type):find("^multipart/")
-end
-
----@param text string
----@return table? body
----@return string? problem
-local function decode(text)
-  local body, err = json.decode(text)
-  if err then
-    local too_deep = tostring(err):find("too many nested")
-    return nil, too_deep and "is nested more than " .. json.MAX_DEPTH .. " levels deep" or "is not valid JSON: " .. err
-  elseif not text:find("^%s*{") then
-    return nil, "must be a JSON object"
-  end
-  return body
+  return endpoint.kind ~= "free" and endpoint.has_body and not tostring(content_type):find("^multipart/")
 end
 
 ---@param models table[]
@@ -86,8 +75,9 @@ end
 ---@param body table
 ---@param entry table
 ---@param settings table
-local function size(ask, body, entry, settings)
-  ask.text, ask.other_input = estimate(body, entry.media)
+---@param seed integer?
+local function size(ask, body, entry, settings, seed)
+  ask.text, ask.other_input = estimate(body, entry.media, seed)
   if ask.hosted_tools then
     ask.other_input = ask.other_input + entry.media.reference
   end
@@ -104,11 +94,12 @@ end
 ---@param text string? the body
 ---@param settings table the route's
 ---@param llm table the snapshot's llm part
+---@param seed integer? picks the sample of a long prompt
 ---@return Ask
-function M.read(endpoint, text, settings, llm)
+function M.read(endpoint, text, settings, llm, seed)
   local body, problem
   if text then
-    body, problem = decode(text)
+    body, problem = json.decode_request(text)
   end
   if not body and endpoint.kind == "metered" then
     reject(400, "invalid_json", "The request body " .. problem .. ".")
@@ -117,6 +108,8 @@ function M.read(endpoint, text, settings, llm)
   local ask = (body and api.read(body, endpoint) or {}) --[[@as Ask]]
   ask.model, ask.flat = fields.model(endpoint.model or ask.model), endpoint.flat or ask.flat
   ask.kind, ask.text, ask.other_input, ask.output, ask.capped = ask.flat and "flat" or endpoint.kind, 0, 0, 0, true
+  local unread = endpoint.has_body and not body and text ~= ""
+  ask.uses_model = ask.kind ~= "free" and (ask.kind ~= "other" or ask.model ~= nil or unread)
 
   if ask.flat then
     local flat = flat_charge(settings, ask.flat)
@@ -126,13 +119,13 @@ function M.read(endpoint, text, settings, llm)
   else
     local entry = model_entry(llm.models, ask.model)
     ask.api, ask.price = endpoint.api, entry.price
-    ask.unpriced = not entry.price and (ask.kind == "metered" or ask.model ~= nil)
+    ask.unpriced = not entry.price and ask.uses_model
     if ask.surcharge then
       ask.flat_cost = flat_charge(settings, ask.surcharge).cost
       ask.unpriced = ask.unpriced or not ask.flat_cost
     end
     if body and ask.kind == "metered" then
-      size(ask, body, entry, settings)
+      size(ask, body, entry, settings, seed)
     end
   end
   return ask
@@ -172,7 +165,7 @@ function M.question(call, llm, now)
     day = day.window, hour = day.from + math.floor((now - day.from) / 3600) * 3600,
     text = ask.text, other_input = ask.other_input, all_text = ask.other_input == 0,
     output = ask.output, capped = ask.capped, price = ask.price, flat_cost = ask.flat_cost, unpriced = ask.unpriced,
-    uses_model = ask.kind == "metered" or ask.kind == "flat" or ask.model ~= nil,
+    uses_model = ask.uses_model,
   }
 end
 

@@ -1,7 +1,7 @@
 -- Decides what a call is charged, however it ended.
 
 local fields = require("tideweir.llm.fields")
-local output = require("tideweir.llm.output")
+local meters = require("tideweir.llm.meter")
 
 ---@class Ending
 ---@field status integer
@@ -21,25 +21,13 @@ function M.allow(call, allowance)
   end
 end
 
----@param reply Reply
----@return number reported
----@return number estimated the text that came after the latest report
-local function split_output(reply)
-  local reported, seen = reply.reported.output, output.count(reply.output)
-  -- Some servers put zeros in every event but the last.
-  if not reported or (reported == 0 and not reply.finished) then
-    return 0, math.ceil(seen)
-  end
-  return reported, math.max(0, math.ceil(seen - reply.covered))
-end
-
 ---@param call Call
 ---@return number
 function M.output_so_far(call)
   if not call.reply then
     return 0
   end
-  local reported, estimated = split_output(call.reply)
+  local reported, estimated = meters.output(call.reply)
   return reported + estimated
 end
 
@@ -55,7 +43,7 @@ local function from_reply(usage, call, reply)
   else
     usage.input, usage.estimated_input = call.grant.input, call.grant.input
   end
-  local counted, estimated = split_output(reply)
+  local counted, estimated = meters.output(reply)
   usage.output, usage.estimated_output = counted + estimated, estimated
 end
 
@@ -74,15 +62,18 @@ function M.of(call, ending)
   end
 
   local reported = reply and (reply.reported.input or reply.reported.output)
-  local actual = ask.kind ~= "free" and fields.count({ tokens = tonumber(call.actual_tokens or "") }, "tokens")
+  local actual = fields.count({ tokens = tonumber(call.actual_tokens or "") }, "tokens")
   if actual and not reported then
     usage.input = math.min(grant.input, actual)
     usage.output = actual - usage.input
-  elseif reply and (reported or (ask.kind == "metered" and (reply.format ~= "json" or reply.documents > 0))) then
+  elseif reply and (reported or reply.format ~= "json" or (ask.kind == "metered" and reply.documents > 0)) then
     from_reply(usage, call, reply)
   else
     -- The provider went on generating a plain reply that nobody waited for; hanging up must not make it free.
     usage.input, usage.output = grant.input, (ask.stream and not answered) and 0 or grant.output
+    if ask.kind == "metered" then
+      usage.output = math.max(usage.output, M.output_so_far(call))
+    end
     usage.estimated_input, usage.estimated_output = usage.input, usage.output
   end
   return usage

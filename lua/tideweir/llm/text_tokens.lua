@@ -65,16 +65,17 @@ local function weigh(text, first, last, a, b, c)
 end
 
 ---Cuts the text into equal stretches and weighs one window in each. Where it falls in its stretch is drawn from the
----text's length, so that windows neither sit at fixed places nor keep step with a text that repeats.
+---text's length and the seed, so that windows neither sit at fixed places nor keep step with a text that repeats.
 ---@param text string
 ---@param budget number less than the text's length by at least three bytes
+---@param seed integer
 ---@return number tokens
-local function sample(text, budget)
+local function sample(text, budget, seed)
   local length = #text
   local windows = max(FEWEST_WINDOWS, floor(budget / WINDOW_BYTES))
   local width = floor(budget / windows)
   local stretch = (length - 3) / windows
-  local tokens, draw = 0, length
+  local tokens, draw = 0, length + seed
   for window = 0, windows - 1 do
     draw = (draw * 48271 + 12345) % 2147483647 -- small enough to be exact in a double
     local first = 4 + floor(window * stretch + draw % 1021 / 1021 * (stretch - width))
@@ -88,8 +89,9 @@ local M = {}
 ---Estimates the tokens in a decoded string. Any bytes will do; they need not be valid UTF-8.
 ---@param text string
 ---@param budget? number about how many bytes to read (2048 by default, at least 32); a longer text is sampled
+---@param seed? integer below 2^31; one that the text's author cannot guess keeps them from steering the sample
 ---@return number tokens not rounded; 0 for "", otherwise at least 1
-function M.count(text, budget)
+function M.count(text, budget, seed)
   local length = #text
   if length == 0 then
     return 0
@@ -99,7 +101,7 @@ function M.count(text, budget)
   if length <= budget + WINDOW_BYTES then
     tokens = weigh(text, 1, length, NEWLINE, NEWLINE, NEWLINE)
   else
-    tokens = sample(text, budget)
+    tokens = sample(text, budget, seed or 0)
   end
   return (max(tokens, 1))
 end

@@ -12,9 +12,10 @@ function M.check_size(size, limit)
   end
 end
 
+---@param method string
 ---@param headers table
 ---@return boolean
-function M.exists(headers)
+function M.exists(method, headers)
   local length = tonumber(headers["content-length"])
   if length then
     return length > 0
@@ -22,7 +23,7 @@ function M.exists(headers)
     return headers["transfer-encoding"] ~= nil
   end
   -- HTTP/2 need not announce a body.
-  return headers["content-type"] ~= nil
+  return method == "POST" or method == "PUT" or method == "PATCH" or headers["content-type"] ~= nil
 end
 
 ---@param headers table

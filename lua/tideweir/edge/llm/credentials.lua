@@ -1,8 +1,14 @@
--- Finds the caller's API key, and keeps it from the upstream.
+-- Finds the caller's API key, and keeps it from the upstream and from Nginx's logs.
 
 local libraries = require("tideweir.edge.libraries")
+local request_line = require("tideweir.edge.llm.request_line")
 
 local HEADERS = { "x-api-key", "api-key", "x-goog-api-key", "authorization" }
+
+---@class Credential
+---@field hash string of the secret
+---@field header string? that holds it
+---@field argument string? or else the query's key=…, as it was sent
 
 local M = {}
 
@@ -15,53 +21,74 @@ local function from_header(headers, name)
     value = value[1]
   end
   if value and name == "authorization" then
-    return value:match("^[Bb][Ee][Aa][Rr][Ee][Rr] +(%S+)")
+    return value:match("^[Bb][Ee][Aa][Rr][Ee][Rr]%s+(%S+)")
   end
   return value ~= "" and value or nil
 end
 
----@param headers table
----@return string? hash of the secret
----@return string? place the header that holds it, or "query"
-function M.find(headers)
-  local secret, place
-  for _, name in ipairs(HEADERS) do
-    secret, place = from_header(headers, name), name
-    if secret then
-      break
-    end
-  end
-  if not secret then
-    secret, place = ngx.unescape_uri(ngx.var.arg_key or ""), "query"
-  end
-  if secret == "" then
-    return nil
-  end
-  local digest = libraries.sha256:new()
-  digest:update(secret)
-  return libraries.string.to_hex(digest:final()), place
+---@param name string
+---@return boolean
+local function is_key(name)
+  return ngx.unescape_uri(name):lower() == "key"
 end
 
----Removes every key from the request but the one that was checked, and that too unless it is to be kept.
+---@return string? the first key in the query, still escaped
+local function take_from_query()
+  local query, first = ngx.var.args, nil
+  local others = query and ("&" .. query):gsub("&([^&=]*)=([^&]*)", function(name, value)
+    if is_key(name) then
+      first = first or value
+      return ""
+    end
+  end)
+  if first then
+    ngx.req.set_uri_args(others:sub(2))
+    request_line.blank(is_key)
+  end
+  return first
+end
+
+---@param secret string
+---@return string
+local function hash(secret)
+  local digest = libraries.sha256:new()
+  digest:update(secret)
+  return libraries.string.to_hex(digest:final())
+end
+
+---Also takes every key out of the query, before anything can log it.
 ---@param headers table
----@param kept string? the place of the key to pass on
-function M.strip(headers, kept)
+---@return Credential?
+function M.take(headers)
+  local in_query = take_from_query()
   for _, name in ipairs(HEADERS) do
-    if name == kept and type(headers[name]) == "table" then
-      ngx.req.set_header(name, headers[name][1])
-    elseif name ~= kept and from_header(headers, name) then
+    local secret = from_header(headers, name)
+    if secret then
+      return { hash = hash(secret), header = name }
+    end
+  end
+  if in_query and in_query ~= "" then
+    return { hash = hash(ngx.unescape_uri(in_query)), argument = "key=" .. in_query }
+  end
+  return nil
+end
+
+---Leaves the upstream no key but the one that was checked, and that only if it is to be passed on.
+---@param headers table
+---@param kept Credential?
+function M.pass_on(headers, kept)
+  for _, name in ipairs(HEADERS) do
+    if kept and name == kept.header then
+      if type(headers[name]) == "table" then
+        ngx.req.set_header(name, headers[name][1])
+      end
+    elseif headers[name] and (name ~= "authorization" or from_header(headers, name)) then -- Basic is auth_basic's
       ngx.req.clear_header(name)
     end
   end
-  local query = ngx.var.args
-  if query then
-    local checked = kept == "query" and ngx.var.arg_key
-    local others = ("&" .. query):gsub("&([^&=]*)=[^&]*", function(name)
-      return ngx.unescape_uri(name):lower() == "key" and "" or nil
-    end)
-    if #others ~= #query + 1 then
-      ngx.req.set_uri_args((others .. (checked and "&key=" .. checked or "")):sub(2))
-    end
+  if kept and kept.argument then
+    local query = ngx.var.args or ""
+    ngx.req.set_uri_args(query .. (query == "" and "" or "&") .. kept.argument)
   end
 end
 

@@ -12,12 +12,16 @@ local events = require("tideweir.edge.events")
 local faults = require("tideweir.edge.faults")
 local flood = require("tideweir.edge.flood")
 local include_usage = require("tideweir.llm.include_usage")
+local libraries = require("tideweir.edge.libraries")
 local refusals = require("tideweir.edge.refusal")
+local reject = require("tideweir.llm.reject")
 local request = require("tideweir.llm.request")
 local state = require("tideweir.edge.state")
 
 -- A larger body, or one of unknown size, is read only for a key that is known to be good.
 local TRUSTING_BYTES = 2 ^ 20
+-- A prompt in a smaller body is not sampled.
+local SAMPLED_BYTES = 4096
 local LONGEST_RETRY_SECONDS = 60
 -- A call that arrives as Nginx starts waits for the first snapshot.
 local STARTUP_SECONDS = 1
@@ -28,30 +32,41 @@ local started = ngx.now()
 
 local M = {}
 
+---A caller who knew which bytes of a prompt are read could make just those cheap.
+---@return integer
+local function unguessable_seed()
+  local a, b, c = libraries.random.bytes(3):byte(1, 3)
+  return (a * 256 + b) * 256 + c
+end
+
 ---@param endpoint Endpoint
 ---@param settings table
 ---@param headers table
 ---@return Ask
 ---@return string? text of the body, if it was read
 local function read_request(endpoint, settings, headers)
+  if endpoints.is_ambiguous(ngx.var.uri, ngx.var.request_uri) then
+    reject(400, "invalid_path", "The path must not hold '..', ';', '\\', or an escaped '%', '?', '#' or control byte.")
+  end
   body.check_size(tonumber(headers["content-length"]) or 0, settings.max_body)
   local text
   if request.needs_body(endpoint, headers["content-type"]) then
     text = body.read(headers, settings.max_body)
   end
-  return request.read(endpoint, text, settings, state.snapshot.llm), text
+  local seed = text and #text > SAMPLED_BYTES and unguessable_seed() or 0
+  return request.read(endpoint, text, settings, state.snapshot.llm, seed), text
 end
 
 ---@param route Route
 ---@param endpoint Endpoint
 ---@param headers table
+---@param credential Credential?
 ---@return Refusal?
-local function admit(route, endpoint, headers)
-  local settings = route.llm or state.snapshot.llm.defaults
-  local secret, place = credentials.find(headers)
-  if not secret then
+local function admit(route, endpoint, headers, credential)
+  if not credential then
     return NO_KEY
   end
+  local settings, secret = route.llm or state.snapshot.llm.defaults, credential.hash
   local plan = settings.unknown_keys_plan
   local caller = { secret = secret, unknown_keys_plan = plan, name = secret .. (plan or "") }
   local refusal = admission.recall(caller)
@@ -79,8 +94,12 @@ local function admit(route, endpoint, headers)
     return refusal
   end
   call.forwards_key = settings.forward_key or call.grant.stranger
-  credentials.strip(headers, call.forwards_key and place or nil)
-  if headers["accept-encoding"] then
+  credentials.pass_on(headers, call.forwards_key and credential or nil)
+  if headers.upgrade and not endpoint.upgrades then
+    ngx.req.clear_header("Upgrade") -- whatever followed on that connection would pass unseen
+  end
+  call.accept_encoding = headers["accept-encoding"]
+  if call.accept_encoding then
     ngx.req.clear_header("Accept-Encoding") -- a compressed reply could not be metered
   end
   if ask.lacks_usage and text and settings.include_usage then
@@ -125,21 +144,22 @@ local function check(seen, route, metered, outcome, wait)
   end
   local method, headers = ngx.req.get_method(), ngx.req.get_headers(0)
   setmetatable(headers, nil) -- its look-up would retry every absent name in other spellings
-  local has_body = body.exists(headers)
+  local has_body = body.exists(method, headers)
   local endpoint = endpoints.classify(method, ngx.var.uri, has_body, headers)
   seen.dialect = endpoint.dialect
+  -- Beneath llm.conf, only a route that the policy names can go without a key, and never on a known LLM path.
+  local guarded = (not route or route.llm or route.built_in or endpoint.known) and not calls.current()
+  local credential = guarded and credentials.take(headers) or nil
   if outcome then
     return flood.refusal(outcome, wait or 1)
   elseif not route then
     return admission.UNAVAILABLE
   end
-  -- Beneath llm.conf, only a route that the policy names can go without a key, and never on a known LLM path.
-  local guarded = route.llm or route.built_in or endpoint.known
   local preflight = method == "OPTIONS" and headers["access-control-request-method"] and not has_body
-  if not guarded or preflight or calls.current() then
+  if not guarded or preflight then
     return nil
   end
-  local refusal = admit(route, endpoint, headers)
+  local refusal = admit(route, endpoint, headers, credential)
   if refusal then
     events.record_llm_refusal(clients.hex(refusals.client()), route.name, refusal)
   end

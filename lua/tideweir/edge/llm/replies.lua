@@ -38,11 +38,15 @@ function M.begin()
   dialect.rate_headers(header, grant, state.now())
   header["X-Tideweir-Estimate"] = ("input=%.0f, reserved=%.0f"):format(grant.input, grant.reserved)
   call.status, call.heard = status, true
+  if call.accept_encoding then
+    ngx.req.set_header("Accept-Encoding", call.accept_encoding) -- for Nginx's own gzip, which comes after us
+  end
   call.request_id = single(header, "x-request-id") or single(header, "request-id") or single(header, "apim-request-id")
   call.actual_tokens = single(header, "x-actual-tokens")
 
-  if status < 300 and call.ask.api and not header["content-encoding"] then
-    local format = replies.format(single(header, "content-type"), call.ask.stream)
+  local format = replies.format(single(header, "content-type"), call.ask.stream)
+  local encoding = single(header, "content-encoding") or "identity"
+  if status < 300 and call.ask.api and format and encoding == "identity" then
     call.reply = replies.new(call.ask.api, format, call.hides_usage)
     settlement.allow(call, call.allowance)
     if format ~= "json" then
@@ -57,31 +61,48 @@ function M.begin()
   end
 end
 
+---@return integer? ngx.ERROR to close the upstream's connection, and the client's with it
 function M.read()
   local call = ngx.ctx.tideweir_call ---@type Call?
   if not call then
-    return
+    return nil
   end
-  local reply = call.reply
+  local reply, chunk, last = call.reply, arg[1], arg[2]
   if not reply then
     arg[1], arg[2] = call.replacement, true
-    return
+    return nil
+  elseif call.cut then
+    -- Marking the end is not enough: Nginx would drop the rest unseen, while the model went on at our expense.
+    arg[1], arg[2] = "", true
+    return not last and ngx.ERROR or nil
   end
   call.heard = true
-  local chunk = arg[1]
-  local passed, outrun = replies.feed(reply, chunk, arg[2])
+  local passed, outrun = replies.feed(reply, chunk, last)
   if outrun then
     local api = reply.api
     local document = (api.stream_error or api.dialect.error)(OUTRUN, OUTRUN.message)
-    arg[1], arg[2] = passed .. replies.closing(reply, cjson.encode(document)), true
+    arg[1], call.cut = passed .. replies.closing(reply, cjson.encode(document)), true
   elseif passed ~= chunk then
     arg[1] = passed
   end
+  return nil
 end
 
 ---Lets the rest of a reply pass unread.
 function M.give_up()
   ngx.ctx.tideweir_call = nil
+end
+
+---The body filter, whose handler must return what this returns.
+---@return integer?
+function M.filter()
+  local ok, result = pcall(M.read)
+  if not ok then
+    M.give_up()
+    faults.report("reading a reply failed, so its call is charged by estimate", result)
+    return nil
+  end
+  return result
 end
 
 function M.settle()

@@ -1,5 +1,5 @@
 -- Any other upstream. Nothing is reserved; the call is charged what X-Actual-Tokens, or a usage object in
--- OpenAI's shape, reports.
+-- OpenAI's shape, reports, or else for the text that it streams.
 
 local fields = require("tideweir.llm.fields")
 local openai = require("tideweir.llm.api.openai")
@@ -14,6 +14,6 @@ return {
   end,
   paths = { usage = "usage", id = "id" },
   usage_word = 'usage"',
-  text_keys = { "text" },
+  text_keys = { "content", "text" },
   usage = openai.usage,
 }

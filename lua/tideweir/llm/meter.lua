@@ -1,0 +1,208 @@
+-- Counts what a reply reports and the text that it carries, from its lines or from pieces of its JSON.
+
+local output = require("tideweir.llm.output")
+local scanner = require("tideweir.llm.scanner")
+
+local byte, find, sub = string.byte, string.find, string.sub
+
+local QUOTE, COLON, SPACE, LETTER_N, LETTER_F = byte('": nf', 1, 5)
+local DONE_BYTES = #"data: [DONE]\r\n"
+
+---The latest counts that the upstream gave. Input includes cached and cache_write.
+---@alias Reported { input: number?, output: number?, cached: number?, cache_write: number?, uncached: number? }
+
+---@class Meter
+---@field api Api
+---@field format ReplyFormat
+---@field keys TextKeys
+---@field reported Reported
+---@field id string? the JSON of the reply's own id
+---@field output Output
+---@field covered integer bytes of text that had passed when the reported output last rose
+---@field reported_at integer? the same when it was last given, risen or not
+---@field checked_at integer the same when the last event ended
+---@field limit number output beyond which a stream is ended
+---@field documents integer
+---@field finished boolean
+---@field scanner Scanner? of the JSON that is passing in pieces
+
+---@alias TextKeys { set: table<string, boolean>, needles: string[] }
+
+local M = {}
+
+local prepared = {} ---@type table<string[], TextKeys>
+
+---@param api Api
+---@param format ReplyFormat
+---@return Meter
+function M.new(api, format)
+  local names = format == "json" and api.plain_text_keys or api.text_keys
+  if not prepared[names] then
+    prepared[names] = { set = {}, needles = {} }
+    for i, name in ipairs(names) do
+      prepared[names].set[name], prepared[names].needles[i] = true, name .. '"'
+    end
+  end
+  return {
+    api = api, format = format, keys = prepared[names], reported = {}, output = output.new(),
+    covered = 0, checked_at = 0, limit = math.huge, documents = 0, finished = false,
+  }
+end
+
+---Some servers repeat a count, or give zero, until their last event. So a report covers the text before it
+---only if its count rose, or if the reply ended with it.
+---@param meter Meter
+---@return number reported
+---@return number estimated for the text that no report covers
+function M.output(meter)
+  local reported, bytes = meter.reported.output or 0, meter.output.bytes
+  if bytes == meter.covered or (meter.finished and bytes == meter.reported_at) then
+    return reported, 0
+  end
+  return reported, math.ceil(output.count(meter.output) * (bytes - meter.covered) / bytes)
+end
+
+---Only an event with text ends a stream: one that just reports the usage comes when all is spent already.
+---@param meter Meter
+---@return boolean
+function M.outruns(meter)
+  local bytes = meter.output.bytes
+  if bytes == meter.checked_at then
+    return false
+  end
+  meter.checked_at = bytes
+  if (meter.reported.output or 0) + output.roughly(meter.output) * (bytes - meter.covered) / bytes <= meter.limit then
+    return false
+  end
+  local reported, estimated = M.output(meter)
+  return reported + estimated > meter.limit
+end
+
+---@param meter Meter
+---@param found table<string, string>
+local function end_document(meter, found)
+  local before = meter.reported.output or 0
+  meter.documents, meter.id = meter.documents + 1, meter.id or found.id
+  if meter.api.usage(found, meter.reported) then
+    meter.reported_at = meter.output.bytes
+    meter.covered = meter.reported.output > before and meter.reported_at or meter.covered
+  end
+end
+
+---Reads the next piece of some JSON.
+---@param meter Meter
+---@param piece string
+---@return table<string, string>? found in the last document that ended
+---@return integer? cut the end of a document of an array after which the stream must end
+function M.scan(meter, piece)
+  local reader = meter.scanner or scanner.new(meter.api.paths, meter.keys.set, output.add, meter.output)
+  meter.scanner = reader
+  local found
+  local ended = scanner.feed(reader, piece, 1)
+  while ended do
+    found, reader.found = reader.found, {}
+    end_document(meter, found)
+    if meter.format == "array" and M.outruns(meter) then
+      return found, ended
+    end
+    ended = scanner.feed(reader, piece, ended + 1)
+  end
+  return found
+end
+
+---Reads the last piece of a line.
+---@param meter Meter
+---@param piece string
+---@return table<string, string>? found
+function M.end_scan(meter, piece)
+  local found = M.scan(meter, piece)
+  meter.scanner = nil
+  return found
+end
+
+---Returns where the value starts of a key that ends just before a position, or 0 if it was no key.
+---@param line string
+---@param at integer
+---@return integer
+local function value_at(line, at)
+  if byte(line, at) == SPACE then
+    at = at + 1
+  end
+  if byte(line, at) ~= COLON then
+    return 0
+  end
+  return byte(line, at + 1) == SPACE and at + 2 or at + 1
+end
+
+---@param line string
+---@param word string
+---@param from integer
+---@return boolean
+local function may_report(line, word, from)
+  local _, last = find(line, word, from, true)
+  if not last then
+    return false
+  end
+  local first = byte(line, value_at(line, last + 1))
+  return (first ~= LETTER_N and first ~= LETTER_F) or find(line, word, last, true) ~= nil
+end
+
+---Counts the first text that a line has under a key.
+---@param meter Meter
+---@param line string
+---@param needle string
+---@param from integer
+---@return boolean counted
+local function count_text(meter, line, needle, from)
+  local _, last = find(line, needle, from, true)
+  if not last then
+    return false
+  end
+  local value = value_at(line, last + 1)
+  local quote = byte(line, value) == QUOTE and scanner.closing_quote(line, value + 1)
+  if quote and quote > value + 1 then
+    output.add(meter.output, sub(line, value + 1, quote - 1))
+    return true
+  end
+  return count_text(meter, line, needle, last + 1)
+end
+
+---@param found table<string, string>
+---@return boolean
+local function is_only_usage(found)
+  local choices = found.choices or "null"
+  return find(found.usage or "", "^%s*{") ~= nil
+    and (find(choices, "^%s*%[%s*%]%s*$") or find(choices, "^%s*null%s*$")) ~= nil
+end
+
+---Reads a short line if, like most, it holds a little text under the usual key and no usage.
+---@param meter Meter
+---@param text string
+---@param from integer where its last line starts
+---@return boolean read
+function M.text_only(meter, text, from)
+  return not may_report(text, meter.api.usage_word, from) and (count_text(meter, text, meter.keys.needles[1], from))
+end
+
+---Reads a whole short line. Only one that may report usage is parsed.
+---@param meter Meter
+---@param line string
+---@return boolean only_usage it reports usage, and has no choices
+function M.line(meter, line)
+  if may_report(line, meter.api.usage_word, 1) then
+    local found = M.end_scan(meter, line)
+    return found ~= nil and is_only_usage(found)
+  end
+  local needles = meter.keys.needles
+  if not count_text(meter, line, needles[1], 1) then
+    for i = 2, #needles do
+      if count_text(meter, line, needles[i], 1) then
+        return false
+      end
+    end
+    meter.finished = meter.finished or (#line <= DONE_BYTES and find(line, "[DONE]", 1, true) ~= nil)
+  end
+  return false
+end
+
+return M
