@@ -97,6 +97,9 @@ func findDaemon(cmd *cobra.Command) (remote.Daemon, error) {
 		return remote.Daemon{}, err
 	}
 	daemon := remote.Daemon{URL: strings.TrimSuffix(v.GetString("url"), "/"), Token: v.GetString("token")}
+	if daemon.URL != "" && !strings.Contains(daemon.URL, "://") {
+		return daemon, fmt.Errorf("the daemon's URL, %s, must start with http:// or https://", daemon.URL)
+	}
 	contact, readErr := instance.ReadContact(v.GetString("data_dir"))
 	daemon.URL = cmp.Or(daemon.URL, contact.URL)
 	// This machine's tokens go to this machine's daemon only.

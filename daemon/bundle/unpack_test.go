@@ -1,0 +1,30 @@
+package bundle_test
+
+import (
+	"bytes"
+	"path/filepath"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tideweir/tideweir/daemon/bundle"
+)
+
+func TestABrokenDownloadWritesNothing(t *testing.T) {
+	t.Parallel()
+	folder := filepath.Join(t.TempDir(), "tideweir")
+	settings, err := bundle.NewSettings("test", &redis.Options{Addr: "127.0.0.1:6379"})
+	require.NoError(t, err)
+	var archive bytes.Buffer
+	require.NoError(t, bundle.Write(&archive, folder, settings))
+	whole := archive.Bytes()
+	badChecksum := bytes.Clone(whole)
+	badChecksum[len(whole)-8]++
+
+	for _, broken := range [][]byte{nil, whole[:len(whole)/2], badChecksum} {
+		require.ErrorContains(t, bundle.Unpack(bytes.NewReader(broken), folder), "reading the bundle")
+		assert.NoDirExists(t, folder)
+	}
+}
