@@ -140,7 +140,7 @@ func (c caller) readCut(path, body string, script standin.Script) string {
 // open returns a reply's body, to be read as it comes.
 func (c caller) open(path, body string, script standin.Script) io.ReadCloser {
 	c.t.Helper()
-	response, err := c.node.Client.Do(c.request(http.MethodPost, path, body, script)) //nolint:bodyclose // by the cleanup
+	response, err := c.node.Client.Do(c.request(http.MethodPost, path, body, script))
 	require.NoError(c.t, err)
 	c.t.Cleanup(func() { response.Body.Close() })
 	require.Equal(c.t, http.StatusOK, response.StatusCode)

@@ -143,6 +143,23 @@ func TestRateLimitHeadersComeInTheCallersDialect(t *testing.T) {
 	assert.Regexp(t, `^(6h0m|5h59m)\d+s$`, reply.Header.Get("X-Ratelimit-Reset-Tokens"))
 }
 
+func TestAnAddressOverItsRateIsToldWhenToRetryInItsDialect(t *testing.T) {
+	t.Parallel()
+	c := start(t, `routes: [{name: llm, prefix: /, guards: [llm], limit: {rate: 1/m, burst: 1, fixed: true}}]`, rig.Conf{}).caller(t, "roomy")
+	var reply rig.Reply
+	for range 2 {
+		request := c.request(http.MethodPost, "/v1/messages", plainChat, fiftyAndThirty)
+		request.Header.Set(rig.ClientHeader, "198.51.100.1")
+		reply = c.send(request)
+	}
+
+	assert.Equal(t, 429, reply.Status)
+	assert.Contains(t, reply.Body, `"type":"rate_limit_error"`)
+	assert.Regexp(t, `^\d+$`, reply.Header.Get("Retry-After-Ms"))
+	assert.Empty(t, reply.Header.Get("X-Should-Retry"))
+	assert.Equal(t, chargedExactly, c.charged(1))
+}
+
 func TestAnOpenStreamHoldsLittleLuaMemory(t *testing.T) {
 	t.Parallel()
 	g := start(t, usualRoutes, rig.Conf{Workers: 1, Server: `

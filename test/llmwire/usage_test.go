@@ -103,7 +103,9 @@ func TestUnusualRepliesAreChargedExactlyAndPassUnchanged(t *testing.T) {
 		},
 		"the usage event that the caller asked for is kept": {
 			endpoint{chatPath, `{"model":"cheap",` + hi + `,"stream":true,"stream_options":{"include_usage":true}}`},
-			events, []string{delta("a", "null"), usageEvent, done}, "", exact,
+			events,
+			[]string{delta("a", "null"), usageEvent, done},
+			"", exact,
 		},
 		"Azure's first event has no choices either": {streamed, events, []string{
 			data(`{"choices":[],"id":"","prompt_filter_results":[{"prompt_index":0}],"usage":null}`), delta("a", "null"), usageEvent, done,
@@ -198,6 +200,10 @@ func TestAStreamThatOutrunsTheQuotaEndsInItsOwnFormat(t *testing.T) {
 		c := g.caller(t, "tight")
 		assert.Contains(t, c.readCut(chatPath, `{"model":"cheap",`+hi+`,"stream":true,"max_completion_tokens":1}`, endless), "rate_limit_exceeded")
 		rig.Eventually(t, "the upstream is hung up on", func() bool { return c.Upstream.Account(c.id).Abandoned == 1 })
+	})
+	t.Run("on a path that we do not know", func(t *testing.T) {
+		c := g.caller(t, "tight")
+		assert.Contains(t, c.readCut("/invocations", streamChat, c.replying(events, strings.Repeat(delta(word, "null"), 1000))), "rate_limit_exceeded")
 	})
 	t.Run("but a plain reply is charged in full", func(t *testing.T) {
 		c := g.caller(t, "tight")

@@ -37,13 +37,17 @@ local function utf8_of(digits)
   return string.char(0xE0 + floor(code / 4096), 0x80 + floor(code / 64) % 64, 0x80 + code % 64)
 end
 
+---@param letter string
+---@return string
+local function unescaped(letter)
+  return ESCAPES[letter] or letter
+end
+
 ---@param escaped string
 ---@return number
 local function judge(escaped)
   if escaped:find("\\", 1, true) then
-    escaped = escaped:gsub("\\u(%x%x%x%x)", utf8_of):gsub("\\(.)", function(letter)
-      return ESCAPES[letter] or letter
-    end)
+    escaped = escaped:gsub("\\u(%x%x%x%x)", utf8_of):gsub("\\(.)", unescaped)
   end
   return text_tokens.count(escaped)
 end

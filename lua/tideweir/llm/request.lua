@@ -67,8 +67,11 @@ end
 ---@param name string
 ---@return { tokens: number?, cost: number? }
 local function flat_charge(settings, name)
-  return settings.flat_charges[name] or reject(403, "unmetered",
-    "This call (" .. name .. ") spends money that cannot be metered, and the policy gives it no flat charge.")
+  if not settings.flat_charges[name] then
+    reject(403, "unmetered",
+      "This call (" .. name .. ") spends money that cannot be metered, and the policy gives it no flat charge.")
+  end
+  return settings.flat_charges[name]
 end
 
 ---@param ask Ask

@@ -16,7 +16,7 @@ local M = {}
 ---@param allowance number
 function M.allow(call, allowance)
   call.allowance = allowance
-  if call.reply and call.ask.kind == "metered" then
+  if call.reply then
     call.reply.limit = call.ask.capped and math.max(allowance, 2 * call.ask.output + 64) or allowance
   end
 end

@@ -83,8 +83,9 @@ local function admit(route, endpoint, headers, credential)
     if type(ask) ~= "table" then
       error(ask, 0)
     end
-    refusal, ask.key = admission.check_key(caller)
-    return refusal and refusal.status == 401 and refusal or ask --[[@as Refusal]]
+    local malformed = ask --[[@as Refusal]]
+    refusal, malformed.key = admission.check_key(caller)
+    return refusal and refusal.status == 401 and refusal or malformed
   end
 
   ---@type Call
@@ -116,7 +117,7 @@ local function refuse(refusal, dialect)
   if refusal.final or (refusal.wait or 0) > LONGEST_RETRY_SECONDS then
     header["x-should-retry"] = "false"
   elseif refusal.wait then
-    header["retry-after-ms"] = math.ceil(refusal.wait * 1000)
+    header["retry-after-ms"] = ("%.0f"):format(math.ceil(refusal.wait * 1000))
   end
   if refusal.status == 401 then
     header["WWW-Authenticate"] = "Bearer"

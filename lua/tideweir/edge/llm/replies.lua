@@ -31,10 +31,11 @@ end
 
 function M.begin()
   local call = calls.open > 0 and not ngx.is_subrequest and calls.current()
-  if not (call and call.grant) then
+  local grant = call and call.grant
+  if not (call and grant) then
     return
   end
-  local header, status, grant, dialect = ngx.header, ngx.status, call.grant, call.endpoint.dialect
+  local header, status, dialect = ngx.header, ngx.status, call.endpoint.dialect
   dialect.rate_headers(header, grant, state.now())
   header["X-Tideweir-Estimate"] = ("input=%.0f, reserved=%.0f"):format(grant.input, grant.reserved)
   call.status, call.heard = status, true
@@ -61,7 +62,7 @@ function M.begin()
   end
 end
 
----@return integer? ngx.ERROR to close the upstream's connection, and the client's with it
+---@return ngx.ERROR? error to close the upstream's connection, and the client's with it
 function M.read()
   local call = ngx.ctx.tideweir_call ---@type Call?
   if not call then
@@ -94,7 +95,7 @@ function M.give_up()
 end
 
 ---The body filter, whose handler must return what this returns.
----@return integer?
+---@return ngx.ERROR?
 function M.filter()
   local ok, result = pcall(M.read)
   if not ok then
