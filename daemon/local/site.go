@@ -37,7 +37,7 @@ server {
     include "%[1]s/guard.conf";
     include "%[1]s/llm-proxy.conf";
     header_filter_by_lua_block { require("tideweir").header_filter() }
-    body_filter_by_lua_block { require("tideweir").body_filter() }
+    body_filter_by_lua_block { return (require("tideweir").body_filter()) }
     proxy_set_header X-Forwarded-For $remote_addr;
     proxy_set_header X-Forwarded-Host $http_host;
     proxy_set_header Upgrade $http_upgrade;

@@ -58,13 +58,8 @@ function M.header_filter()
   end
 end
 
-function M.body_filter()
-  local ok, err = pcall(replies.read)
-  if not ok then
-    replies.give_up()
-    faults.report("reading a reply failed, so its call is charged by estimate", err)
-  end
-end
+---The handler must return what this returns: that is how a stream is cut off from its upstream.
+M.body_filter = replies.filter
 
 function M.log()
   -- A subrequest shares its parent's variables, and is logged too under log_subrequest.
