@@ -63,7 +63,7 @@ function M.begin()
 end
 
 ---@return ngx.ERROR? error to close the upstream's connection, and the client's with it
-function M.read()
+local function read()
   local call = ngx.ctx.tideweir_call ---@type Call?
   if not call then
     return nil
@@ -89,17 +89,12 @@ function M.read()
   return nil
 end
 
----Lets the rest of a reply pass unread.
-function M.give_up()
-  ngx.ctx.tideweir_call = nil
-end
-
 ---The body filter, whose handler must return what this returns.
 ---@return ngx.ERROR?
 function M.filter()
-  local ok, result = pcall(M.read)
+  local ok, result = pcall(read)
   if not ok then
-    M.give_up()
+    ngx.ctx.tideweir_call = nil -- the rest passes unread
     faults.report("reading a reply failed, so its call is charged by estimate", result)
     return nil
   end
