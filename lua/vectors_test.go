@@ -109,8 +109,8 @@ func TestTheDaemonReadsTheEventsThatTheEdgeWrites(t *testing.T) {
 			Outcome        event.Outcome
 			Status         uint16
 			Client, Record hexBytes
-			Duration       time.Duration `json:"duration_ms"`
-			Time           int64         `json:"time_ms"`
+			Millis         int64 `json:"duration_ms"`
+			Time           int64 `json:"time_ms"`
 		}
 	}
 	readVectors(t, "events", &vectors)
@@ -121,7 +121,7 @@ func TestTheDaemonReadsTheEventsThatTheEdgeWrites(t *testing.T) {
 		records = append(records, e.Record...)
 		want = append(want, event.Event{
 			Time: time.UnixMilli(e.Time), Client: client.FromBytes(e.Client), Route: e.Route, Outcome: e.Outcome,
-			Status: e.Status, Count: e.Count, Duration: e.Duration * time.Millisecond,
+			Status: e.Status, Count: e.Count, Duration: time.Duration(e.Millis) * time.Millisecond,
 		})
 	}
 	got, err := event.Decode(nil, records)

@@ -97,7 +97,7 @@ func TestEveryChangeIsAuditedAndNoSecretIsKept(t *testing.T) {
 	}
 	key := rig.Call[made](s, http.MethodPost, "/keys", rig.Object{"name": "ann", "plan": "free"})
 	s.Do(http.MethodDelete, "/keys/"+key.ID, nil)
-	s.Refused(http.MethodPost, "/bans", api.NewVerdict{Target: "nonsense"})
+	require.Equal(t, 422, s.Refused(http.MethodPost, "/bans", api.NewVerdict{Target: "nonsense"}).Status)
 	s.Do(http.MethodDelete, "/tokens/"+token.ID, nil)
 	s.API.Token = adminSecret
 

@@ -4,7 +4,6 @@ package admin_test
 import (
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
@@ -13,10 +12,7 @@ import (
 	"github.com/tideweir/tideweir/test/rig"
 )
 
-func TestMain(m *testing.M) {
-	rig.Main(m)
-	_ = os.RemoveAll(binaryDir)
-}
+func TestMain(m *testing.M) { rig.Main(m) }
 
 // send makes any request; headers are names and values in turn.
 func send(t *testing.T, method, url, body string, headers ...string) rig.Reply {
@@ -33,9 +29,4 @@ func send(t *testing.T, method, url, body string, headers ...string) rig.Reply {
 	content, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
 	return rig.Reply{Status: response.StatusCode, Header: response.Header, Body: string(content)}
-}
-
-func asAdmin(t *testing.T, s *rig.Stack, method, path, body string, headers ...string) rig.Reply {
-	t.Helper()
-	return send(t, method, s.API.URL+"/api/v1"+path, body, append(headers, "Authorization", "Bearer "+s.API.Token)...)
 }

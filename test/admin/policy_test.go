@@ -25,6 +25,11 @@ func versions(s *rig.Stack) []store.PolicyVersion {
 	return rig.Call[api.List[store.PolicyVersion]](s, http.MethodGet, "/policy/versions", nil).Items
 }
 
+func callPolicy(t *testing.T, s *rig.Stack, method, body string, headers ...string) rig.Reply {
+	t.Helper()
+	return send(t, method, s.API.URL+"/api/v1/policy", body, append(headers, "Authorization", "Bearer "+s.API.Token)...)
+}
+
 func TestABadPolicyChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t, oneRequest)
@@ -66,22 +71,22 @@ func TestARollbackIsANewVersionThatNodesEnforce(t *testing.T) {
 func TestOfAdminsWhoEditOneVersionOnlyOneSucceeds(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t, oneRequest)
-	tag := asAdmin(t, s, http.MethodGet, "/policy", "").Header.Get("ETag")
+	tag := callPolicy(t, s, http.MethodGet, "").Header.Get("ETag")
 	got := make([]int, 4)
 	var editing sync.WaitGroup
 	for i := range got {
-		editing.Go(func() { got[i] = asAdmin(t, s, http.MethodPut, "/policy", twoRequests, "If-Match", tag).Status })
+		editing.Go(func() { got[i] = callPolicy(t, s, http.MethodPut, twoRequests, "If-Match", tag).Status })
 	}
 	editing.Wait()
 	assert.ElementsMatch(t, []int{200, 412, 412, 412}, got)
-	assert.Equal(t, `"3"`, asAdmin(t, s, http.MethodPut, "/policy", oneRequest, "If-Match", `"1", W/"2"`).Header.Get("ETag"))
+	assert.Equal(t, `"3"`, callPolicy(t, s, http.MethodPut, oneRequest, "If-Match", `"1", W/"2"`).Header.Get("ETag"))
 }
 
 func TestThePolicyCanBeReadAndWrittenAsJSON(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t, twoRequests)
-	asJSON := asAdmin(t, s, http.MethodGet, "/policy", "", "Accept", "application/json").Body
+	asJSON := callPolicy(t, s, http.MethodGet, "", "Accept", "application/json").Body
 	assert.JSONEq(t, `{"routes": [{"name": "all", "limit": {"rate": "1/h", "burst": 2}}]}`, asJSON)
-	assert.Equal(t, 200, asAdmin(t, s, http.MethodPut, "/policy", asJSON, "Content-Type", "application/json").Status)
-	assert.Equal(t, asJSON, asAdmin(t, s, http.MethodGet, "/policy", "", "Accept", "application/json").Body)
+	assert.Equal(t, 200, callPolicy(t, s, http.MethodPut, asJSON, "Content-Type", "application/json").Status)
+	assert.Equal(t, asJSON, callPolicy(t, s, http.MethodGet, "", "Accept", "application/json").Body)
 }

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"flag"
+	"os"
 	"testing"
 )
 
@@ -11,4 +12,5 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	m.Run()
+	_ = os.RemoveAll(builtDir)
 }

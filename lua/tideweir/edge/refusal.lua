@@ -34,14 +34,14 @@ end
 ---@param content_type string
 ---@param body string
 function M.send(refusal, reference, content_type, body)
-  local header = ngx.header
+  local header, wait = ngx.header, refusal.wait
   ngx.status = refusal.status
   header["Content-Type"] = content_type
-  header["Content-Length"] = #body
+  header["Content-Length"] = tostring(#body)
   header["Cache-Control"] = "no-store"
   header["X-Tideweir-Reference"] = reference
-  if refusal.wait then
-    header["Retry-After"] = math.ceil(math.min(refusal.wait, LONGEST_WAIT))
+  if wait then
+    header["Retry-After"] = tostring(math.ceil(math.min(wait, LONGEST_WAIT)))
   end
   ngx.print(body)
 end

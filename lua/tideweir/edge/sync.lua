@@ -16,7 +16,7 @@ local SKEW_TOLERANCE = 0.05
 local DIGEST_LENGTH = 24
 
 local shared = ngx.shared.tideweir_state
-local lists = ngx.shared.tideweir_verdicts --[[@as VerdictStore|ngx.shared.DICT]]
+local lists = ngx.shared.tideweir_verdicts --[[@as VerdictStore]]
 local reported_at, reported = 0, ""
 local too_large ---@type string? the revision that did not fit
 
@@ -60,10 +60,12 @@ end
 
 ---Deletes the parts that the snapshot in force does not use.
 local function drop_unused_parts()
-  local revision, needed = shared:get("revision"), {}
+  local revision = shared:get("revision") --[[@as string?]]
+  local needed = {}
   if revision then
     needed[revision] = true
-    for _, digest in ipairs(snapshots.digests(cjson.decode(shared:get(revision)))) do
+    local head = shared:get(revision) --[[@as string]]
+    for _, digest in ipairs(snapshots.digests(cjson.decode(head))) do
       needed[digest] = true
     end
   end
@@ -107,7 +109,7 @@ end
 ---@param entries string[]
 local function apply(entries)
   if not verdict_writer.apply(lists, entries, state.now()) then
-    lists:flush_expired()
+    ngx.shared.tideweir_verdicts:flush_expired()
     if not verdict_writer.apply(lists, entries, state.now()) then
       faults.report("tideweir_verdicts is full, so some bans are not enforced; make it larger in shared.conf")
     end

@@ -1,7 +1,6 @@
 package admin_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,21 +15,6 @@ import (
 	"github.com/tideweir/tideweir/test/rig"
 )
 
-var binaryDir string
-
-var binary = sync.OnceValues(func() (path string, err error) {
-	if binaryDir, err = os.MkdirTemp("", "tideweir-test-"); err != nil {
-		return "", err
-	}
-	path = filepath.Join(binaryDir, "tideweir")
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../../daemon/cmd/tideweir")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, output)
-	}
-	return path, errors.Join(os.Chmod(binaryDir, 0o755), os.Chmod(path, 0o755))
-})
-
 // shell is someone at a terminal, with a home of their own and the binary on their PATH.
 type shell struct {
 	t    *testing.T
@@ -43,11 +27,9 @@ type shell struct {
 
 func newShell(t *testing.T) *shell {
 	t.Helper()
-	path, err := binary()
-	require.NoError(t, err)
 	sh := &shell{t: t, home: rig.OpenDir(t), api: rig.Address(rig.FreePort(t)), site: rig.Address(rig.FreePort(t))}
 	sh.env = []string{
-		"PATH=" + filepath.Dir(path) + ":/usr/local/bin:/usr/bin:/bin", "HOME=" + sh.home, "TMPDIR=" + sh.home,
+		"PATH=" + filepath.Dir(rig.Binary(t)) + ":/usr/local/bin:/usr/bin:/bin", "HOME=" + sh.home, "TMPDIR=" + sh.home,
 		"TIDEWEIR_LISTEN=" + sh.api, fmt.Sprint("TIDEWEIR_REDIS_PORT=", rig.FreePort(t)),
 	}
 	if os.Geteuid() == 0 {
