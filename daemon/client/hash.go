@@ -10,6 +10,7 @@ const HashRange = 1<<31 - 1
 func (id ID) Hash(salt uint32) uint32 {
 	high, low := uint64(binary.BigEndian.Uint32(id.bytes[:])), uint64(binary.BigEndian.Uint32(id.bytes[4:]))
 	hash := (high*741457 + low*524309 + uint64(salt)) % HashRange
-	// The square makes a new salt pick new clients, not the old ones' neighbours.
-	return uint32((hash*1103515 + (hash%65521)*(hash%65519)) % HashRange)
+	// Two rounds that are not linear make a new salt pick new clients, not the old ones' neighbours.
+	hash = hash * (hash%1048573 + 741457) % HashRange
+	return uint32(hash * (hash%1048573 + 741457) % HashRange)
 }

@@ -214,7 +214,7 @@ func (j *Judge) TakeDelta(now time.Time) stats.Delta {
 	for cell, counts := range delta.Cells {
 		if route := j.current.Route(cell.Route); route != nil && !route.Exempt && cell == j.cell(now, cell.Route) {
 			t := j.current.threshold(route, now)
-			counts[stats.ClientLimit], counts[stats.TotalLimit] = int64(t.ClientRate*1000+0.5), int64(t.TotalRate*1000+0.5)
+			counts[stats.ClientLimit], counts[stats.TotalLimit] = int64(t.ClientRate*1e6+0.5), int64(t.TotalRate*1e6+0.5)
 		}
 	}
 	return delta

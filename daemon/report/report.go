@@ -141,17 +141,17 @@ func (v *view) describeRoutes() {
 		if i < chartedRoutes {
 			route.Chart = new(v.draw(func(hour int64) column {
 				counts := at(hour)
-				return column{float64(counts[stats.Admitted]) / 3600, float64(counts.Refused()) / 3600, float64(counts[stats.TotalLimit]) / 1000}
+				return column{float64(counts[stats.Admitted]) / 3600, float64(counts.Refused()) / 3600, float64(counts[stats.TotalLimit]) / 1e6}
 			}))
 		}
 	}
 }
 
-func formatRange(thousandths []int64) string {
-	if len(thousandths) == 0 {
+func formatRange(millionths []int64) string {
+	if len(millionths) == 0 {
 		return "–"
 	}
-	low, high := threshold.FormatRate(float64(slices.Min(thousandths))/1000), threshold.FormatRate(float64(slices.Max(thousandths))/1000)
+	low, high := threshold.FormatRate(float64(slices.Min(millionths))/1e6), threshold.FormatRate(float64(slices.Max(millionths))/1e6)
 	if low == high {
 		return low
 	}

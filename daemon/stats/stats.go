@@ -40,7 +40,7 @@ const (
 	DefenceMillis  Metric = "defence_ms"
 )
 
-// The thresholds last seen in an hour, in thousandths of a request a second. They are set, not added.
+// The thresholds last seen in an hour, in millionths of a request a second. They are set, not added.
 const (
 	ClientLimit Metric = "client_limit"
 	TotalLimit  Metric = "total_limit"

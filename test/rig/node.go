@@ -43,6 +43,8 @@ type Conf struct {
 	Workers int
 	// Files are written into the node's folder.
 	Files map[string]string
+	// Wrapper is a command to run Nginx under, as one process.
+	Wrapper []string
 	// NoSync starts the node without waiting for its first snapshot.
 	NoSync bool
 }
@@ -90,7 +92,7 @@ server {
   %s
 }`, cmp.Or(conf.Include, "include BUNDLE/http.conf;"), ClientHeader, s.UpstreamAddress, conf.HTTP, plain, http2, cmp.Or(conf.Server, UsualServer))
 	text = strings.NewReplacer("BUNDLE", n.Bundle, "FOLDER", n.Dir).Replace(text)
-	n.nginx = local.Nginx{Dir: n.Dir, Workers: cmp.Or(conf.Workers, 2), HTTP: text, Log: n.Log}
+	n.nginx = local.Nginx{Dir: n.Dir, Workers: cmp.Or(conf.Workers, 2), HTTP: text, Log: n.Log, Wrapper: conf.Wrapper}
 	n.Client = &http.Client{
 		Timeout:       time.Minute,
 		Transport:     &http.Transport{MaxIdleConnsPerHost: 256, DisableCompression: true},

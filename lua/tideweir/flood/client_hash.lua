@@ -12,5 +12,6 @@ return function(client, salt)
   local high = ((a * 256 + b) * 256 + c) * 256 + d
   local low = h and ((e * 256 + f) * 256 + g) * 256 + h or 0
   local hash = (high * 741457 + low * 524309 + salt) % RANGE
-  return (hash * 1103515 + (hash % 65521) * (hash % 65519)) % RANGE
+  hash = hash * (hash % 1048573 + 741457) % RANGE
+  return hash * (hash % 1048573 + 741457) % RANGE
 end

@@ -1,0 +1,99 @@
+// Package traffic makes up a site's visitors, from a seed, and writes them as an access log.
+package traffic
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"time"
+)
+
+// Request is one request of a client.
+type Request struct {
+	Time   time.Time
+	Client netip.Addr
+	Path   string
+	Status int
+}
+
+// Site is a shop whose visitors come with the day, and fewer of them at weekends.
+type Site struct {
+	Seed uint64
+	// Peak is how many visitors arrive in a minute at the height of a workday.
+	Peak float64
+}
+
+// tide is the share of the peak at a time, in UTC.
+func tide(at time.Time) float64 {
+	hour := float64(at.Hour()) + float64(at.Minute())/60
+	share := 0.55 - 0.45*math.Cos((hour-3)/24*2*math.Pi)
+	if day := at.Weekday(); day == time.Saturday || day == time.Sunday {
+		share *= 0.6
+	}
+	return share
+}
+
+// Between returns, in order, the requests of the visitors who arrive from one time to another.
+func (s Site) Between(from, to time.Time) []Request {
+	random := rand.New(rand.NewPCG(s.Seed, uint64(from.Unix())))
+	var requests []Request
+	for at := from; at.Before(to); {
+		requests = visit(requests, random, at)
+		at = at.Add(time.Duration(random.ExpFloat64() / (s.Peak * tide(at)) * float64(time.Minute)))
+	}
+	return Merge(requests)
+}
+
+// visit adds one visitor: a few pages, each with calls to the API, and the first with its assets.
+func visit(requests []Request, random *rand.Rand, at time.Time) []Request {
+	client := Address(random.IntN(1 << 17))
+	soon := func() time.Time { return at.Add(time.Duration(random.IntN(900)) * time.Millisecond) }
+	// By day people use the richer pages.
+	calls := 1 + int(40*tide(at)*tide(at))
+	for page := range 1 + random.IntN(3) {
+		requests = append(requests, Request{at, client, fmt.Sprint("/item/", random.IntN(5000)), 200})
+		for range random.IntN(calls) {
+			requests = append(requests, Request{soon(), client, fmt.Sprint("/api/stock/", random.IntN(5000)), 200})
+		}
+		for asset := 0; page == 0 && asset < 6; asset++ {
+			requests = append(requests, Request{soon(), client, fmt.Sprintf("/assets/%d.css", asset), 200})
+		}
+		at = at.Add(time.Duration(3+random.IntN(25)) * time.Second)
+	}
+	return requests
+}
+
+// Address returns the nth address of the range that is set aside for benchmarks.
+func Address(n int) netip.Addr {
+	return netip.AddrFrom4([4]byte{198, 18 + byte(n>>16&1), byte(n >> 8), byte(n)})
+}
+
+// Flood returns the requests of one client at a steady rate.
+func Flood(client, path string, from time.Time, length time.Duration, perSecond int) []Request {
+	requests := make([]Request, int(length.Seconds())*perSecond)
+	for i := range requests {
+		requests[i] = Request{from.Add(time.Duration(i) * time.Second / time.Duration(perSecond)), netip.MustParseAddr(client), path, 200}
+	}
+	return requests
+}
+
+// Merge puts lists of requests into one, in order of time.
+func Merge(lists ...[]Request) []Request {
+	all := slices.Concat(lists...)
+	slices.SortStableFunc(all, func(a, b Request) int { return a.Time.Compare(b.Time) })
+	return all
+}
+
+// WriteLog writes requests in the combined format, which has whole seconds only.
+func WriteLog(w io.Writer, requests []Request) error {
+	out := bufio.NewWriter(w)
+	for _, r := range requests {
+		fmt.Fprintf(out, `%s - - [%s] "GET %s HTTP/1.1" %d 5120 "https://shop.example/" "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"`+"\n",
+			r.Client, r.Time.Format("02/Jan/2006:15:04:05 -0700"), r.Path, r.Status)
+	}
+	return out.Flush()
+}
