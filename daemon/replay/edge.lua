@@ -20,7 +20,9 @@ local store = {
   end,
 }
 
-local loaded, routes, snapshot, lists = {}, {}, nil, nil
+local loaded, routes = {}, {}
+local snapshot ---@type Snapshot
+local lists ---@type Verdicts
 
 local M = {}
 
@@ -32,7 +34,8 @@ function M.load(revision, fetch)
     kept[digest] = kept[digest] or loaded[digest] or (prepare and prepare(fetch(digest)) or fetch(digest))
     return kept[digest]
   end
-  snapshot, loaded = snapshots.assemble(revision, load), kept
+  snapshot = snapshots.assemble(revision, load)
+  loaded = kept
   for i, digest in ipairs(kept[revision].routes) do
     routes[i] = kept[digest]
   end

@@ -25,7 +25,9 @@ const (
 func statsKey(unix int64) string { return fmt.Sprint("tw:stats:", unix/86400) }
 
 // refusalsKey is a sorted set for one UTC hour of "client|route|action", scored by requests.
-func refusalsKey(unix int64, shadow bool) string { return fmt.Sprint("tw:refusals:", unix/3600, ":", shadow) }
+func refusalsKey(unix int64, shadow bool) string {
+	return fmt.Sprint("tw:refusals:", unix/3600, ":", shadow)
+}
 
 // AddStats stores what has been counted.
 func (s *Store) AddStats(ctx context.Context, delta stats.Delta, now time.Time) error {

@@ -34,7 +34,7 @@ local function guard(metered)
     return llm.guard(nil, metered)
   elseif metered or (route and route.llm) then
     return llm.guard(route, metered, refusal, wait)
-  elseif refusal then
+  elseif refusal and wait then
     flood.refuse(refusal, wait)
     return true
   end

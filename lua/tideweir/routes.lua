@@ -5,6 +5,12 @@ local byte, lower, sub = string.byte, string.lower, string.sub
 
 local DOT = byte(".")
 
+-- Lowering only what is compared saves making a string of the whole path.
+local LOWER = {}
+for code = 0, 255 do
+  LOWER[code] = byte(lower(string.char(code)))
+end
+
 ---A node of a radix tree over the routes' prefixes. Its children are under their first new byte.
 ---@class RouteNode
 ---@field prefix string
@@ -87,8 +93,8 @@ end
 ---@param path string
 ---@return RouteNode
 local function deepest(node, path)
-  local child = node[byte(path, #node.prefix + 1) or 0]
-  if child and sub(path, 1, #child.prefix) == child.prefix then
+  local child = node[LOWER[byte(path, #node.prefix + 1) or 0]]
+  if child and lower(sub(path, 1, #child.prefix)) == child.prefix then
     return deepest(child, path)
   end
   return node
@@ -115,14 +121,13 @@ end
 ---@param path string Nginx's $uri
 ---@return Route
 function M.match(router, host, method, path)
-  path = lower(path)
   local route = first_accepting(deepest(router.root, path).first, host, method)
   if route then
     return route
   end
   local ending = (byte(path, -3) == DOT and -2) or (byte(path, -4) == DOT and -3)
     or (byte(path, -5) == DOT and -4) or (byte(path, -6) == DOT and -5)
-  if ending and router.static_types[sub(path, ending)] and (method == "GET" or method == "HEAD") then
+  if ending and router.static_types[lower(sub(path, ending))] and (method == "GET" or method == "HEAD") then
     return router.static
   end
   return router.default

@@ -115,35 +115,46 @@ func BenchmarkLLM(b *testing.B) {
 	for _, c := range []struct {
 		size, calls int
 		stream      bool
-	}{{4 << 10, 60, true}, {400 << 10, 60, true}, {4 << 10, 1000, false}, {400 << 10, 150, false}} {
+	}{{4 << 10, 40, true}, {400 << 10, 40, true}, {4 << 10, 500, false}, {400 << 10, 60, false}} {
 		body := chatRequest(c.size, c.stream)
+		call := func(node *rig.Node) { upstream.call(b, node, key.Secret, body, c.stream) }
 		work := func(node *rig.Node) {
 			for range c.calls {
-				upstream.call(b, node, key.Secret, body, c.stream)
+				call(node)
 			}
 		}
-		var counts [3]float64
-		var times, inRedis [3][]float64
+		var counts, inRedis [3]float64
 		var nodes [3]*rig.Node
 		for i, conf := range confs {
 			counts[i] = instructions(b, s, conf, c.calls, work)
 			nodes[i] = s.Nginx(conf)
-			work(nodes[i])
+			inRedis[i] = microseconds(b, s.RedisProcess.PID(), c.calls, func() { work(nodes[i]) })
 		}
+		// Most of a call is system calls, whose cost drifts, so the set-ups take turns call by call.
+		var bares, usuals, added []float64
 		for range rounds {
-			for i, node := range nodes {
-				inRedis[i] = append(inRedis[i], microseconds(b, s.RedisProcess.PID(), c.calls, func() {
-					times[i] = append(times[i], microseconds(b, node.Workers()[0], c.calls, func() { work(node) }))
-				}))
+			var spent [3]float64
+			spend := func(sign float64) {
+				for i, node := range nodes {
+					spent[i] += sign * float64(cpuTime(b, node.Workers()[0]).Microseconds()) / float64(c.calls)
+				}
 			}
+			spend(-1)
+			for range c.calls {
+				for _, i := range rand.Perm(len(nodes)) {
+					call(nodes[i])
+				}
+			}
+			spend(1)
+			bares, usuals, added = append(bares, spent[0]), append(usuals, spent[1]-spent[0]), append(added, spent[2]-spent[0])
 		}
 		for _, node := range nodes {
 			node.Stop()
 		}
-		bare, shape := median(times[0]), map[bool]string{true: "500 events", false: "plain"}[c.stream]
-		usual, ours := median(times[1])-bare, median(times[2])-bare
+		bare, usual, ours := median(bares), median(usuals), median(added)
+		shape := map[bool]string{true: "500 events", false: "plain"}[c.stream]
 		rows = append(rows, fmt.Sprintf("%d KB, %s|%.0f|%.0f|%.0f|%.2f|%.0f|%.0f|%.2f|%.0f|%.0f", c.size>>10, shape, bare, usual, ours, ours/usual,
-			counts[1]-counts[0], counts[2]-counts[0], (counts[2]-counts[0])/(counts[1]-counts[0]), median(inRedis[1]), median(inRedis[2])))
+			counts[1]-counts[0], counts[2]-counts[0], (counts[2]-counts[0])/(counts[1]-counts[0]), inRedis[1], inRedis[2]))
 	}
 	require.Zero(b, rig.Call[api.KeyUsage](s, http.MethodGet, "/keys/"+key.ID+"/usage", nil).EstimatedOutputTokens, "every call was metered")
 	printTable("One LLM call: what Nginx adds to a bare proxy, and what Redis spends", rows...)

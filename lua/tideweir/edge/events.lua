@@ -20,7 +20,7 @@ local leaving = false
 local M = {}
 
 function M.record()
-  local mark = var.tideweir_mark
+  local mark = var._tw
   if mark ~= "" then
     local time = now()
     buffer.add(mark, ngx.status, time - start_time(), time + state.skew)

@@ -8,7 +8,7 @@ local refusals = require("tideweir.edge.refusal")
 local routes = require("tideweir.routes")
 local state = require("tideweir.edge.state")
 
-local get_method, now, var = ngx.req.get_method, ngx.now, ngx.var
+local get_method, is_internal, now, var = ngx.req.get_method, ngx.req.is_internal, ngx.now, ngx.var
 local counters = ngx.shared.tideweir_counters --[[@as Counters]]
 
 -- Counting from 2027 rather than 1970 leaves a double enough digits to add a microsecond.
@@ -35,7 +35,7 @@ function M.check()
   local snapshot, lists = state.snapshot, state.lists
   local route = snapshot and match(snapshot.router)
   -- A request that is marked has been here before, and was then redirected internally.
-  if not (snapshot and route and lists) or state.off or var.tideweir_mark ~= "" then
+  if not (snapshot and route and lists) or state.off or (is_internal() and var._tw ~= "") then
     return route
   end
   local address, client = clients.identify(var.binary_remote_addr)
@@ -47,7 +47,7 @@ function M.check()
   local time = now()
   local outcome, wait = guard.decide(lists, counters, limited_by, address, client,
     time + state.skew, time - COUNTER_EPOCH, snapshot.regulars)
-  var.tideweir_mark = limited_by.marks[outcome] .. client
+  var._tw = limited_by.marks[outcome] .. client
   if outcome == outcomes.THROTTLED or outcome == outcomes.BANNED or outcome == outcomes.SHED then
     return route, outcome, wait
   end

@@ -19,19 +19,20 @@ end
 
 ---@param body string a valid JSON object with at least one member
 ---@param has_options boolean? it has a stream_options member, even if null
----@return string
+---@return string head
+---@return string tail left apart, to save copying a large body once more
 return function(body, has_options)
   if has_options then
     local first, flag = locate(body, { stream_options = { include_usage = "value" } })
     if first and flag ~= "" then
-      return body:sub(1, first - 1) .. "true" .. body:sub(first + #flag)
+      return body:sub(1, first - 1), "true" .. body:sub(first + #flag)
     end
     local options
     first, options = locate(body, { stream_options = "value" })
     if first and options ~= "" then
       local members = options:match("^%s*{%s*(\".*)}%s*$")
       members = members and members .. "," .. FLAG or FLAG
-      return body:sub(1, first - 1) .. "{" .. members .. "}" .. body:sub(first + #options)
+      return body:sub(1, first - 1), "{" .. members .. "}" .. body:sub(first + #options)
     end
   end
   -- At the end, where it wins over any member of that name that was spelled with escapes.
@@ -39,5 +40,5 @@ return function(body, has_options)
   while body:byte(last) ~= 125 do
     last = last - 1
   end
-  return body:sub(1, last - 1) .. ',"stream_options":{' .. FLAG .. "}}"
+  return body:sub(1, last - 1), ',"stream_options":{' .. FLAG .. "}}"
 end

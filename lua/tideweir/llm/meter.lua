@@ -22,6 +22,7 @@ local DONE_BYTES = #"data: [DONE]\r\n"
 ---@field reported_at integer? the same when it was last given, risen or not
 ---@field checked_at integer the same when the last event ended
 ---@field limit number output beyond which a stream is ended
+---@field text_offset integer where in its line the last text had its key
 ---@field documents integer
 ---@field finished boolean
 ---@field scanner Scanner? of the JSON that is passing in pieces
@@ -45,7 +46,7 @@ function M.new(api, format)
   end
   return {
     api = api, format = format, keys = prepared[names], reported = {}, output = output.new(),
-    covered = 0, checked_at = 0, limit = math.huge, documents = 0, finished = false,
+    covered = 0, checked_at = 0, limit = math.huge, text_offset = 0, documents = 0, finished = false,
   }
 end
 
@@ -152,19 +153,33 @@ end
 ---@param line string
 ---@param needle string
 ---@param from integer
----@return boolean counted
+---@return integer? position of the key whose text was counted
 local function count_text(meter, line, needle, from)
-  local _, last = find(line, needle, from, true)
+  local first, last = find(line, needle, from, true)
   if not last then
-    return false
+    return nil
   end
   local value = value_at(line, last + 1)
   local quote = byte(line, value) == QUOTE and scanner.closing_quote(line, value + 1)
   if quote and quote > value + 1 then
     output.add(meter.output, sub(line, value + 1, quote - 1))
-    return true
+    return first
   end
   return count_text(meter, line, needle, last + 1)
+end
+
+---The events of a stream are alike, so the search for the usual key starts where the last one had it.
+---@param meter Meter
+---@param line string
+---@param from integer
+---@return boolean counted
+local function count_usual_text(meter, line, from)
+  local needle = meter.keys.needles[1]
+  local position = count_text(meter, line, needle, from + meter.text_offset) or count_text(meter, line, needle, from)
+  if position then
+    meter.text_offset = position - from
+  end
+  return position ~= nil
 end
 
 ---@param found table<string, string>
@@ -181,7 +196,7 @@ end
 ---@param from integer where its last line starts
 ---@return boolean read
 function M.text_only(meter, text, from)
-  return not may_report(text, meter.api.usage_word, from) and (count_text(meter, text, meter.keys.needles[1], from))
+  return not may_report(text, meter.api.usage_word, from) and (count_usual_text(meter, text, from))
 end
 
 ---Reads a whole short line. Only one that may report usage is parsed.
@@ -194,7 +209,7 @@ function M.line(meter, line)
     return found ~= nil and is_only_usage(found)
   end
   local needles = meter.keys.needles
-  if not count_text(meter, line, needles[1], 1) then
+  if not count_usual_text(meter, line, 1) then
     for i = 2, #needles do
       if count_text(meter, line, needles[i], 1) then
         return false

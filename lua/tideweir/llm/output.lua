@@ -5,7 +5,7 @@ local text_tokens = require("tideweir.llm.text_tokens")
 
 local BLOCK = 256
 -- After the first blocks, one in STRIDE is judged and stands for those that follow it.
-local JUDGED_BLOCKS, STRIDE = 16, 8
+local JUDGED_BLOCKS, STRIDE = 4, 4
 local BYTES_PER_TOKEN = 4
 local ESCAPES = { n = "\n", t = "\t", r = "\r" }
 

@@ -50,4 +50,13 @@ function M.read(headers, limit)
   return body
 end
 
+---@param head string
+---@param tail string
+function M.replace(head, tail)
+  ngx.req.init_body(#head + #tail)
+  ngx.req.append_body(head)
+  ngx.req.append_body(tail)
+  ngx.req.finish_body()
+end
+
 return M

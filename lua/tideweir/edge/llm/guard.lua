@@ -104,7 +104,7 @@ local function admit(route, endpoint, headers, credential)
     ngx.req.clear_header("Accept-Encoding") -- a compressed reply could not be metered
   end
   if ask.lacks_usage and text and settings.include_usage then
-    ngx.req.set_body_data(include_usage(text, ask.has_stream_options))
+    body.replace(include_usage(text, ask.has_stream_options))
     call.hides_usage = true
   end
   return nil
