@@ -18,7 +18,7 @@ type ArmResult struct {
 	Refused        int64     `json:"refused"`
 	WouldRefuse    int64     `json:"would_refuse" doc:"Let through by shadow mode"`
 	Limited        int64     `json:"clients_limited"`
-	FalsePositives int64     `json:"false_positives" doc:"Limited clients that gave up, or were regulars and were not banned"`
+	FalsePositives int64     `json:"false_positives" doc:"Limited clients that gave up, solved a challenge, or were regulars and were not banned"`
 	Missed         int64     `json:"missed" doc:"Requests admitted while the backend suffered under a surge"`
 	Conversions    int64     `json:"conversions"`
 }

@@ -63,6 +63,7 @@ func Write(w io.Writer, folder string, settings Settings) error {
 	return errors.Join(
 		addAll(nginx.Includes, "", func(conf []byte) []byte { return bytes.ReplaceAll(conf, []byte(defaultPath), []byte(folder)) }),
 		addAll(lua.Modules, "lua/", bytes.Clone),
+		add(challengePageFile, 0o644, challengePage()),
 		add(SettingsFile, 0o600, settings.lua(folder)),
 		archive.Close(), zipped.Close(),
 	)

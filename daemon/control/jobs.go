@@ -22,6 +22,7 @@ func (c *Control) jobs() []job {
 		{"stats", "* * * * * *", c.flushStats},
 		{"regulars", "40 */5 * * * *", c.saveRegulars},
 		{"report", "50 10,40 * * * *", c.writeWeeklyReport},
+		{"challenge-keys", "15 * * * * *", c.rotateChallengeKeys},
 		{"quotas", "5 * * * * *", c.writeQuotas},
 		{"anomalies", "10 * * * * *", c.detectAnomalies},
 		{"near-limit", "20 7 * * * *", c.flagKeysNearLimit},

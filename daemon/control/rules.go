@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/tideweir/tideweir/daemon/challenge"
 	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/posture"
 	"github.com/tideweir/tideweir/daemon/snapshot"
@@ -22,6 +23,8 @@ type Rules struct {
 	// regulars is the filter as it stood when defence began, or "" outside defence.
 	regulars string
 	nodes    int
+
+	challengeKeys challenge.Keys
 }
 
 // Rules returns what is in force now.
@@ -61,6 +64,9 @@ func (c *Control) loadRules(ctx context.Context, firstPolicy []byte) error {
 	if err := c.loadTrial(ctx, &rules); err != nil {
 		return err
 	}
+	if err := c.takeChallengeKeys(ctx, &rules); err != nil {
+		return err
+	}
 	c.rules.Store(rules.withPolicy(latest[0].Version, source, p))
 	return nil
 }
@@ -88,6 +94,7 @@ func (c *Control) publish(ctx context.Context, rules *Rules) error {
 	c.rules.Store(rules)
 	compiled, err := snapshot.Compile(snapshot.Sources{
 		Rules: &rules.Rules, PolicyVersion: rules.Version, Nodes: rules.nodes, Regulars: rules.regulars, CallScript: store.CallScript,
+		ChallengeKeys: rules.challengeKeys.Accepted(),
 	}, c.Now())
 	if err != nil {
 		return err

@@ -30,6 +30,8 @@ func TestEachOutcomeHasItsAction(t *testing.T) {
 		event.Proxied: {"allow", false, false}, event.Exempt: {"allow", false, false},
 		event.Throttled: {"throttle", true, false}, event.WouldThrottle: {"throttle", true, true},
 		event.Banned: {"ban", true, false}, event.WouldBan: {"ban", true, true},
+		event.Challenged: {"challenge", true, false}, event.WouldChallenge: {"challenge", true, true},
+		event.Solved: {"solved", false, false},
 	} {
 		assert.Equal(t, want, []any{outcome.Action(), outcome.Refusal(), outcome.Shadow()})
 	}

@@ -137,6 +137,9 @@ func (j *Judge) Observe(events []event.Event) []risk.Offence {
 		if k.outcome.Refusal() {
 			j.delta.Count(cell, k.arm, refusalMetric(k.outcome), count)
 		}
+		if k.outcome == event.Solved {
+			j.delta.Count(cell, k.arm, stats.Solved, count)
+		}
 		if k.outcome.Passed() {
 			if j.delta.Count(cell, k.arm, stats.Admitted, count); k.overload {
 				j.delta.Count(cell, k.arm, stats.Missed, count)
@@ -152,6 +155,8 @@ func refusalMetric(outcome event.Outcome) stats.Metric {
 		return stats.Throttled
 	case event.Shed:
 		return stats.Shed
+	case event.Challenged:
+		return stats.Challenged
 	case event.Banned:
 		return stats.Banned
 	default:
@@ -173,7 +178,10 @@ func (j *Judge) noteRefusal(e event.Event, route *policy.Route, rules *arm) *ris
 	limit := rules.threshold(route, e.Time)
 	if e.Outcome.Shedding() {
 		kind.Cause = "shed"
-		j.Runs.Add(kind, e.Time, int64(e.Count), func() string { return "shed as a client with no history: " + limit.Why(route) })
+		if kind.Action == "challenge" {
+			kind.Cause = "challenged"
+		}
+		j.Runs.Add(kind, e.Time, int64(e.Count), func() string { return kind.Cause + " as a client with no history: " + limit.Why(route) })
 		return nil
 	}
 	j.Runs.Add(kind, e.Time, int64(e.Count), func() string { return "over the limit: " + limit.Why(route) })

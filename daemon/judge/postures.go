@@ -43,6 +43,9 @@ func (j *Judge) measure(e event.Event, route *policy.Route, w *watch, overLimit 
 	if e.Outcome.Refusal() && !e.Outcome.Shedding() {
 		return // its client's own limit holds it back, in shadow mode as if it did
 	}
+	if e.Outcome == event.Solved {
+		return // the visit counts when the redirect is followed
+	}
 	hash := e.Client.Hash(0)
 	if e.Outcome.Passed() {
 		j.collector.Observe(e.Time, route.Name, uint64(hash), e.Count)

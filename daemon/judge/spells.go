@@ -25,12 +25,14 @@ type spell struct {
 	refused             int64
 	overLimit, banned   bool
 	regular, servedNext bool
+	solved              bool
 }
 
 // followSpell keeps a client's spell up to date, and reports whether the client is over a limit in it.
 func (j *Judge) followSpell(e event.Event, route *policy.Route, name trial.Arm) bool {
 	s := j.spells[e.Client]
-	if !e.Outcome.Refusal() || e.Client.IsZero() {
+	solved := e.Outcome == event.Solved
+	if (!e.Outcome.Refusal() && !solved) || e.Client.IsZero() {
 		if s != nil && e.Time.After(s.last) {
 			s.servedNext = true
 		}
@@ -38,12 +40,16 @@ func (j *Judge) followSpell(e event.Event, route *policy.Route, name trial.Arm) 
 	}
 	if s == nil {
 		if len(j.spells) >= maxSpells {
-			return !e.Outcome.Shedding()
+			return !solved && !e.Outcome.Shedding()
 		}
 		s = &spell{route: route.Name, arm: name, regular: j.Regulars.Has(e.Client)}
 		j.spells[e.Client] = s
 	}
 	s.last, s.servedNext = e.Time, false
+	if solved {
+		s.solved = true
+		return s.overLimit
+	}
 	s.refused += int64(e.Count)
 	s.overLimit = s.overLimit || !e.Outcome.Shedding()
 	s.banned = s.banned || e.Outcome.Action() == "ban"
@@ -62,11 +68,11 @@ func (j *Judge) endSpells(now time.Time) {
 			s.arm = "" // the spell belongs to another trial, or to none
 		}
 		j.delta.Count(cell, s.arm, stats.Limited, 1)
-		gaveUp := !s.banned && !s.servedNext && s.refused <= fewRefusals
+		gaveUp := !s.banned && !s.solved && !s.servedNext && s.refused <= fewRefusals
 		if gaveUp {
 			j.delta.Count(cell, s.arm, stats.GaveUp, 1)
 		}
-		if gaveUp || (s.regular && !s.banned) {
+		if gaveUp || s.solved || (s.regular && !s.banned) {
 			j.delta.Count(cell, s.arm, stats.FalsePositives, 1)
 		}
 	}

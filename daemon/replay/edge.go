@@ -114,16 +114,18 @@ func (e *edge) ban(target netip.Prefix, v verdict.Verdict) {
 }
 
 // decide takes the route's index in the policy's AllRoutes.
-func (e *edge) decide(route int, address netip.Addr, id client.ID, at time.Time) event.Outcome {
+func (e *edge) decide(route int, r Request, id client.ID, at time.Time) event.Outcome {
 	e.now = at.Sub(e.epoch).Seconds()
 	state := e.state
 	state.Push(e.decision)
 	state.Push(gopher.LNumber(route + 1))
-	state.Push(gopher.LString(address.Unmap().AsSlice()))
+	state.Push(gopher.LString(r.Address.Unmap().AsSlice()))
 	state.Push(gopher.LString(id.Bytes()))
 	state.Push(seconds(at))
 	state.Push(gopher.LNumber(e.now))
-	state.Call(5, 1)
+	state.Push(gopher.LString(r.Method))
+	state.Push(gopher.LString(r.Path))
+	state.Call(7, 1)
 	outcome := event.Outcome(state.ToInt(-1))
 	state.Pop(1)
 	return outcome

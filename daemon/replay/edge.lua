@@ -24,6 +24,22 @@ local loaded, routes = {}, {}
 local snapshot ---@type Snapshot
 local lists ---@type Verdicts
 
+-- A log shows no cookie and no answer, so nobody in a replay solves a challenge.
+local method, path = "", ""
+
+local function nothing()
+  return nil
+end
+
+---@type Visitor
+local visitor = {
+  pass = nothing,
+  answer = nothing,
+  can_solve = function()
+    return method == "GET" and not snapshot.router.static_types[path:lower():match("%.(%w+)$") or ""]
+  end,
+}
+
 local M = {}
 
 ---@param revision string
@@ -55,9 +71,12 @@ end
 ---@param client string
 ---@param now number
 ---@param counter_time number
+---@param request_method string
+---@param request_path string
 ---@return Outcome
-function M.decide(route, address, client, now, counter_time)
-  return (guard.decide(lists, counters, routes[route], address, client, now, counter_time, snapshot.regulars))
+function M.decide(route, address, client, now, counter_time, request_method, request_path)
+  method, path = request_method, request_path
+  return (guard.decide(lists, counters, routes[route], address, client, now, counter_time, snapshot.regulars, visitor))
 end
 
 return M

@@ -115,7 +115,7 @@ func (f *Fleet) Serve(r Request) (event.Outcome, error) {
 		f.now = r.Time
 	}
 	route, id := f.matcher.Match(r.Host, r.Method, r.Path), client.Of(r.Address)
-	e := event.Event{Time: f.now, Client: id, Route: f.routeIDs[route], Count: 1, Outcome: f.edge.decide(route, r.Address, id, f.now)}
+	e := event.Event{Time: f.now, Client: id, Route: f.routeIDs[route], Count: 1, Outcome: f.edge.decide(route, r, id, f.now)}
 	if e.Outcome.Passed() {
 		e.Status, e.Duration = uint16(r.Status), r.Duration
 	}

@@ -18,6 +18,8 @@ type route struct {
 	Shadow  bool            `json:"shadow,omitempty"`
 	Exempt  bool            `json:"exempt,omitempty"`
 	LLM     *routeLLM       `json:"llm,omitempty"`
+	// NoChallenge sheds the browsers that would be challenged.
+	NoChallenge bool `json:"no_challenge,omitempty"`
 	// Steps holds until Ends. After that Daily, the last day without promos or postures, repeats.
 	Steps []step `json:"steps"`
 	Ends  int64  `json:"ends"`
@@ -55,7 +57,7 @@ func newSpan(in threshold.Inputs, now time.Time) span {
 func compileRoute(r *policy.Route, s span, nodes int) route {
 	compiled := route{
 		Name: r.Name, ID: policy.RouteID(r.Name), Prefix: policy.LowerASCII(r.Prefix), Hosts: r.Hosts, Methods: r.Methods,
-		BuiltIn: r.BuiltIn(), Shadow: r.Mode == policy.Shadow, Exempt: r.Exempt,
+		BuiltIn: r.BuiltIn(), Shadow: r.Mode == policy.Shadow, Exempt: r.Exempt, NoChallenge: r.Challenge != nil && !*r.Challenge,
 		Steps: compileSteps(r, s.steps, nodes), Ends: s.ends.Unix(), Daily: compileSteps(r, s.daily, nodes),
 	}
 	if r.Has(policy.LLMGuard) {

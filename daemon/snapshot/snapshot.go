@@ -33,6 +33,7 @@ type head struct {
 	// Regulars is there only while some route is in defence.
 	Regulars string     `json:"regulars,omitempty"`
 	Trial    *trialHead `json:"trial,omitempty"`
+	Keys     []string   `json:"keys,omitempty"`
 }
 
 // trialHead gives the clients whose hash is below Cutoff their own routes.
@@ -63,6 +64,8 @@ type Sources struct {
 	// CallScript is the Redis script that reserves and settles LLM calls. Edges take it from the snapshot,
 	// so it always matches the data that this daemon writes.
 	CallScript string
+	// ChallengeKeys are secret. The first signs challenges and passes, and all are accepted.
+	ChallengeKeys []string
 }
 
 // Compile builds the snapshot for the day of now and the day after. Within one day, the same sources give
@@ -81,7 +84,7 @@ func Compile(from Sources, now time.Time) (Snapshot, error) {
 	}
 
 	h := head{
-		Format: Format, Policy: from.PolicyVersion,
+		Format: Format, Policy: from.PolicyVersion, Keys: from.ChallengeKeys,
 		Site: add(compileSite(from.Policy)), LLM: add(compileLLM(from.Policy, from.CallScript, now)),
 	}
 	addRoutes := func(rules *threshold.Rules) (digests []string) {

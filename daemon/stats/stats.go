@@ -18,6 +18,8 @@ const (
 	Admitted    Metric = "admitted"
 	Throttled   Metric = "throttled"
 	Shed        Metric = "shed"
+	Challenged  Metric = "challenged"
+	Solved      Metric = "solved"
 	Banned      Metric = "banned"
 	WouldRefuse Metric = "would_refuse"
 	// Missed counts the requests that were admitted while the backend suffered under a surge.
@@ -29,7 +31,7 @@ const (
 	Limited Metric = "limited"
 	// GaveUp counts those that left after a few refusals, as a person does and a script does not.
 	GaveUp Metric = "gave_up"
-	// FalsePositives counts those that gave up, or that were regulars and did not go on to be banned.
+	// FalsePositives counts those that gave up, that solved a challenge, or that were regulars and did not go on to be banned.
 	FalsePositives Metric = "false_positives"
 )
 
@@ -57,7 +59,7 @@ func (c Counts) Add(other Counts) {
 }
 
 // Refused sums the requests that were turned away.
-func (c Counts) Refused() int64 { return c[Throttled] + c[Shed] + c[Banned] }
+func (c Counts) Refused() int64 { return c[Throttled] + c[Shed] + c[Challenged] + c[Banned] }
 
 // Cell is one route, or the site when Route is empty, in the hour that starts at a Unix time.
 type Cell struct {

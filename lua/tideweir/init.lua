@@ -28,14 +28,14 @@ end
 ---@param metered boolean the location includes llm.conf
 ---@return boolean refused
 local function guard(metered)
-  local ok, route, refusal, wait = pcall(flood.check)
+  local ok, route, refusal, wait, limited_by = pcall(flood.check, metered)
   if not ok then
     faults.report("the flood guard failed, and lets requests pass", route)
     return llm.guard(nil, metered)
   elseif metered or (route and route.llm) then
     return llm.guard(route, metered, refusal, wait)
-  elseif refusal and wait then
-    flood.refuse(refusal, wait)
+  elseif refusal and wait and limited_by then
+    flood.refuse(refusal, wait, limited_by)
     return true
   end
   return false

@@ -13,4 +13,7 @@ return {
   WOULD_BAN = 7,
   SHED = 8,
   WOULD_SHED = 9,
+  CHALLENGED = 10,
+  WOULD_CHALLENGE = 11,
+  SOLVED = 12,
 }

@@ -16,6 +16,7 @@ local char, floor = string.char, math.floor
 ---@field built_in boolean?
 ---@field shadow boolean?
 ---@field exempt boolean?
+---@field no_challenge boolean?
 ---@field llm table?
 ---@field steps Step[]
 ---@field daily Step[]
@@ -30,6 +31,7 @@ local char, floor = string.char, math.floor
 ---@field ranges table<string, boolean> verdict subjects of the policy's allow list and proxies
 ---@field llm table
 ---@field regulars string? the filter of clients with a history, while some route is in defence
+---@field keys string[] for challenges and passes; the first signs
 ---@field trial { salt: number, cutoff: number, router: Router }?
 
 local M = {}
@@ -108,7 +110,7 @@ function M.assemble(revision, load)
   end
   return {
     revision = revision, policy = head.policy, router = router(head.routes), ranges = site.ranges,
-    llm = load(head.llm), regulars = head.regulars and load(head.regulars).filter,
+    llm = load(head.llm), regulars = head.regulars and load(head.regulars).filter, keys = head.keys or {},
     trial = trial and { salt = trial.salt, cutoff = trial.cutoff, router = router(trial.routes) },
   }
 end

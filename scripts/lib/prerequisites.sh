@@ -22,8 +22,9 @@ dpkg_has() { [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>
 # Whether a Debian package is installed, or its program is there by other means.
 present() {
     case $1 in
-    gcc | luajit | redis-server | shellcheck | valgrind) have "$1" ;;
+    chromium | gcc | luajit | npm | redis-server | shellcheck | valgrind) have "$1" ;;
     luajit2) have luajit ;;
+    nodejs) have node ;;
     lua-check) have luacheck ;;
     *)
         if on_debian; then

@@ -135,8 +135,8 @@ func printReplay(s session, names []string, results []replay.Result, location *t
 		}{results, differences})
 	}
 	for i, r := range results {
-		s.printf("%s: %d requests; %d allowed, %d throttled, %d refused under a ban; clients stopped: %d\n",
-			names[i], r.Requests, r.Actions["allow"], r.Actions["throttle"], r.Actions["ban"], r.Stopped())
+		s.printf("%s: %d requests; %d allowed, %d challenged, %d throttled, %d refused under a ban; clients stopped: %d\n",
+			names[i], r.Requests, r.Actions["allow"], r.Actions["challenge"], r.Actions["throttle"], r.Actions["ban"], r.Stopped())
 	}
 	limit, _ := s.Flags().GetInt("limit")
 	rows := len(results[0].Decisions)

@@ -1,5 +1,6 @@
--- Runs the flood guard on the request at hand, with no network call.
+-- Runs the flood guard on the request at hand. Only a right answer to a challenge makes a network call.
 
+local challenge = require("tideweir.edge.challenge")
 local client_hash = require("tideweir.flood.client_hash")
 local clients = require("tideweir.client")
 local guard = require("tideweir.flood.guard")
@@ -13,6 +14,17 @@ local counters = ngx.shared.tideweir_counters --[[@as Counters]]
 
 -- Counting from 2027 rather than 1970 leaves a double enough digits to add a microsecond.
 local COUNTER_EPOCH = 1798761600
+
+-- The outcomes that we answer ourselves.
+local STOPS = {}
+for _, outcome in pairs(outcomes) do
+  STOPS[outcome] = false
+end
+for _, name in ipairs({ "THROTTLED", "BANNED", "SHED", "CHALLENGED", "SOLVED" }) do
+  STOPS[outcomes[name]] = true
+end
+
+local FORM_ADVICE = "\nYour form was not sent. Open any page of this site in another tab, then reload this one."
 
 local M = {}
 
@@ -28,10 +40,12 @@ function M.route()
   return state.snapshot and match(state.snapshot.router)
 end
 
+---@param metered boolean the location includes llm.conf
 ---@return Route? route
 ---@return Outcome? refusal
 ---@return number? wait
-function M.check()
+---@return Route? limited_by the route that refused, which in a trial may be the candidate's
+function M.check(metered)
   local snapshot, lists = state.snapshot, state.lists
   local route = snapshot and match(snapshot.router)
   -- A request that is marked has been here before, and was then redirected internally.
@@ -46,10 +60,11 @@ function M.check()
   end
   local time = now()
   local outcome, wait = guard.decide(lists, counters, limited_by, address, client,
-    time + state.skew, time - COUNTER_EPOCH, snapshot.regulars)
+    time + state.skew, time - COUNTER_EPOCH, snapshot.regulars,
+    (metered or route.llm) and challenge.caller or challenge.visitor)
   var._tw = limited_by.marks[outcome] .. client
-  if outcome == outcomes.THROTTLED or outcome == outcomes.BANNED or outcome == outcomes.SHED then
-    return route, outcome, wait
+  if STOPS[outcome] then
+    return route, outcome, wait, limited_by
   end
   return route
 end
@@ -68,9 +83,16 @@ end
 
 ---@param outcome Outcome
 ---@param wait number
-function M.refuse(outcome, wait)
+---@param route Route
+function M.refuse(outcome, wait, route)
+  if outcome == outcomes.CHALLENGED then
+    return challenge.serve(route)
+  elseif outcome == outcomes.SOLVED then
+    return challenge.admit()
+  end
   local refusal, reference = M.refusal(outcome, wait), refusals.reference()
-  refusals.send(refusal, reference, "text/plain", refusal.message .. "\nReference: " .. reference .. "\n")
+  local advice = outcome == outcomes.SHED and get_method() == "POST" and challenge.wants_page() and FORM_ADVICE or ""
+  refusals.send(refusal, reference, "text/plain", refusal.message .. advice .. "\nReference: " .. reference .. "\n")
 end
 
 return M

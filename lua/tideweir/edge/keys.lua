@@ -6,6 +6,7 @@ return {
   VERDICT_SET = "tw:{ctl}:verdict-set",
   VERDICT_LOG = "tw:{ctl}:verdict-log",
   EVENTS = "tw:events",
+  ANSWER = "tw:answer:",
   NODES = "tw:nodes",
   CALLS = "tw:{llm}:quotas",
 }

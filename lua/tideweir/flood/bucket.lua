@@ -36,4 +36,17 @@ function M.take(counters, limit, client, now)
   return nil
 end
 
+---Returns a token that was taken, unless the bucket has filled up since.
+---@param counters Counters
+---@param limit Pace
+---@param client string
+---@param now number
+function M.give_back(counters, limit, client, now)
+  local key = limit.bucket .. client
+  local full_at = counters:incr(key, -limit.interval)
+  if full_at and full_at < now then
+    counters:incr(key, now - full_at)
+  end
+end
+
 return M

@@ -1,0 +1,37 @@
+-- Reads what a challenge needs to know out of a request's target and headers.
+
+-- The page puts its answer last in the query.
+local MARK, ANSWER = "_tideweir=", "^(.*)[?&]_tideweir=([^&]*)$"
+local PAGES = { document = true, iframe = true, frame = true }
+
+local M = {}
+
+---@param target string the path and query, as they were sent
+---@return string? answer
+---@return string? clean the target without it, as a reference that cannot lead to another origin
+function M.answer(target)
+  if not target:find(MARK, 1, true) then
+    return nil
+  end
+  local clean, answer = target:match(ANSWER)
+  if not clean then
+    return nil
+  elseif clean:sub(1, 1) ~= "/" then
+    clean = "/" .. clean
+  end
+  -- A browser takes //host and /\host for another site, and skips tabs between the two.
+  return answer, clean:find("^/[/\\%c]") and "/." .. clean or clean
+end
+
+---Says whether a browser will show the reply as a page.
+---@param accept string?
+---@param destination string? Sec-Fetch-Dest, which browsers send over HTTPS only
+---@param agent string?
+---@return boolean
+function M.wants_page(accept, destination, agent)
+  -- Crawlers name their home as "+http…". They come back after a 429, but drop a page that gives 403.
+  return (accept or ""):find("text/html", 1, true) ~= nil and PAGES[destination or "document"] == true
+    and not (agent or ""):find("+http", 1, true)
+end
+
+return M
