@@ -15,7 +15,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/usage"
 )
 
-// MaxImportBytes is the size of the largest file of keys.
+// MaxImportBytes is the size of the largest file of keys, bans or allow entries.
 const MaxImportBytes = 64 << 20
 
 // NewKey asks for a key.

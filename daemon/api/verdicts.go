@@ -1,7 +1,9 @@
 package api
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 	"time"
 
@@ -16,6 +18,12 @@ type NewVerdict struct {
 	Target   string `json:"target" maxLength:"100" doc:"An address or a CIDR range"`
 	Duration string `json:"duration,omitempty" maxLength:"40" doc:"Such as 10m or 7d; leave out for no expiry"`
 	Reason   string `json:"reason,omitempty" maxLength:"500"`
+}
+
+type listInput struct {
+	Duration string `query:"duration" maxLength:"40" doc:"For the entries with no expiry of their own; by default they never expire"`
+	Reason   string `query:"reason" maxLength:"500" doc:"For the entries with none of their own"`
+	RawBody  []byte `contentType:"text/plain"`
 }
 
 type whyQuery struct {
@@ -56,10 +64,35 @@ func (s *server) addVerdicts() {
 			func(ctx context.Context, in *ByID) (*struct{}, error) {
 				return nil, s.control.RemoveVerdict(ctx, caller(ctx), kind, in.ID)
 			})
+
+		add(s, endpoint{call: "POST /" + string(kind) + "-imports", summary: "Add a text or CSV file to " + list, maxBody: MaxImportBytes},
+			func(ctx context.Context, in *listInput) (*reply[control.ListImport], error) {
+				length, err := optionalDuration("duration", in.Duration)
+				if err != nil {
+					return nil, err
+				}
+				return with(s.control.ImportVerdicts(ctx, caller(ctx), kind, in.RawBody, length, in.Reason))
+			})
+		s.addExport(kind, "txt", "text/plain", verdict.WriteText)
+		s.addExport(kind, "csv", "text/csv", verdict.WriteCSV)
 	}
 
 	add(s, endpoint{call: "GET /decisions", summary: "Explain what was decided about a client or a key", roles: readers},
 		func(ctx context.Context, in *whyQuery) (*reply[control.Explanation], error) {
 			return with(s.control.Why(ctx, in.Query))
+		})
+}
+
+func (s *server) addExport(kind verdict.Kind, ending, contentType string, write func(io.Writer, []verdict.Verdict) error) {
+	name := string(kind) + "s." + ending
+	add(s, endpoint{call: "GET /" + name, summary: "Export the whole " + string(kind) + " list", roles: readers},
+		func(ctx context.Context, _ *struct{}) (*file, error) {
+			verdicts, err := s.control.Store.AllVerdicts(ctx, kind, s.control.Now())
+			if err != nil {
+				return nil, err
+			}
+			var body bytes.Buffer
+			err = write(&body, verdicts)
+			return &file{contentType + "; charset=utf-8", `attachment; filename="` + name + `"`, body.Bytes()}, err
 		})
 }

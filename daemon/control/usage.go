@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/fault"
-	"github.com/tideweir/tideweir/daemon/key"
+	"github.com/tideweir/tideweir/daemon/sheet"
 	"github.com/tideweir/tideweir/daemon/usage"
 )
 
@@ -26,12 +26,12 @@ func (c *Control) UsageSpan(from, to string) (span Span, err error) {
 	now := c.Now().In(p.Location())
 	span = Span{p.DayStart(now.Year(), now.Month(), 1), now.Add(time.Second)}
 	if from != "" {
-		if span.From, err = key.ParseTime(from, p.Location()); err != nil {
+		if span.From, err = sheet.ParseTime(from, p.Location()); err != nil {
 			return span, fault.Invalid("from", "%v", err)
 		}
 	}
 	if to != "" {
-		if span.To, err = key.ParseTime(to, p.Location()); err != nil {
+		if span.To, err = sheet.ParseTime(to, p.Location()); err != nil {
 			return span, fault.Invalid("to", "%v", err)
 		}
 	}

@@ -26,9 +26,6 @@ func (c *Control) AddVerdict(ctx context.Context, by string, kind verdict.Kind, 
 	if err != nil {
 		return verdict.Verdict{}, fault.Invalid("target", "%v", err)
 	}
-	if prefix.Bits() == 0 {
-		return verdict.Verdict{}, fault.Invalid("target", "%s is every address", prefix)
-	}
 	v := verdict.New(kind, prefix, c.Now(), length)
 	v.By, v.Reason = by, reason
 	c.verdictLock.Lock()

@@ -71,6 +71,21 @@ func (s *Store) Verdicts(ctx context.Context, kind verdict.Kind, page Page) ([]v
 	return newest[verdict.Verdict](ctx, s, verdictIndexKey(kind), verdictsKey, page)
 }
 
+// AllVerdicts returns the verdicts of a kind that have not expired, in order of id.
+func (s *Store) AllVerdicts(ctx context.Context, kind verdict.Kind, now time.Time) ([]verdict.Verdict, error) {
+	var ids []string
+	members := s.redis.ZScan(ctx, verdictIndexKey(kind), 0, "", batchSize).Iterator()
+	for members.Next(ctx) {
+		ids = append(ids, members.Val())
+		members.Next(ctx) // its score
+	}
+	if err := members.Err(); err != nil {
+		return nil, err
+	}
+	slices.Sort(ids)
+	return s.LiveVerdicts(ctx, now, slices.Compact(ids)...)
+}
+
 // DropExpiredVerdicts removes the verdicts that have run out. Edges have stopped applying them by then.
 func (s *Store) DropExpiredVerdicts(ctx context.Context, now time.Time) error {
 	for {

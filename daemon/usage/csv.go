@@ -1,11 +1,11 @@
 package usage
 
 import (
-	"encoding/csv"
 	"io"
-	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/tideweir/tideweir/daemon/sheet"
 )
 
 var csvHeader = []string{
@@ -15,13 +15,9 @@ var csvHeader = []string{
 
 // WriteCSV writes rows for a spreadsheet.
 func WriteCSV(w io.Writer, rows []Row) error {
-	// Without the byte order mark, Excel reads names that are not ASCII in the system's code page.
-	if _, err := io.WriteString(w, "\uFEFF"); err != nil {
-		return err
-	}
 	records := [][]string{csvHeader}
 	for _, row := range rows {
-		record := []string{"", row.Day, row.Key, AsText(row.KeyName), AsText(row.Group), AsText(row.Model)}
+		record := []string{"", row.Day, row.Key, sheet.AsText(row.KeyName), sheet.AsText(row.Group), sheet.AsText(row.Model)}
 		if !row.Hour.IsZero() {
 			record[0] = row.Hour.Format(time.RFC3339)
 		}
@@ -33,22 +29,5 @@ func WriteCSV(w io.Writer, rows []Row) error {
 		}
 		records = append(records, append(record, row.Cost.String(), row.Currency))
 	}
-	return csv.NewWriter(w).WriteAll(records)
-}
-
-const months = `jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?`
-
-var (
-	// A spreadsheet set to split on semicolons or tabs starts a new cell after each, quoted or not.
-	formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([\s"]*[=+@-])`)
-	notText      = regexp.MustCompile(`(?i)^([\d\s.,:/%e+$€£¥()-]*\d[\d\s.,:/%e+$€£¥()-]*|true|false|` +
-		`(\d+[ -]?)?(` + months + `)[ -]?\d+|\d+[ -]?(` + months + `))$`)
-)
-
-// AsText puts an apostrophe before a name that a spreadsheet would take for a formula, a number, a date or a truth value.
-func AsText(name string) string {
-	if notText.MatchString(name) {
-		return "'" + name
-	}
-	return formulaStart.ReplaceAllString(name, "$1'$2")
+	return sheet.Write(w, records)
 }

@@ -3,6 +3,7 @@ package verdict
 
 import (
 	"encoding/hex"
+	"fmt"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -64,6 +65,9 @@ func ParseTarget(kind Kind, text string) (netip.Prefix, error) {
 	target, err := client.ParseRange(text)
 	if err == nil && kind == Ban && !strings.Contains(text, "/") {
 		target = client.Of(target.Addr()).Prefix()
+	}
+	if err == nil && target.Bits() == 0 {
+		err = fmt.Errorf("%s is every address", target)
 	}
 	return target, err
 }

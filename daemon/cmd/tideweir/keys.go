@@ -15,6 +15,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/control"
 	"github.com/tideweir/tideweir/daemon/key"
 	"github.com/tideweir/tideweir/daemon/remote"
+	"github.com/tideweir/tideweir/daemon/sheet"
 	"github.com/tideweir/tideweir/daemon/usage"
 )
 
@@ -153,7 +154,7 @@ func importKeys(s session, args []string) error {
 			if k.Expires.IsZero() {
 				expires = nil
 			}
-			records = append(records, []string{k.ID, usage.AsText(k.Name), k.Plan, k.Group, string(expires), k.Secret})
+			records = append(records, []string{k.ID, sheet.AsText(k.Name), k.Plan, k.Group, string(expires), k.Secret})
 		}
 		written = csv.NewWriter(s.OutOrStdout()).WriteAll(records)
 	})

@@ -25,8 +25,31 @@ func verdictsCommand(kind verdict.Kind) *cobra.Command {
 		body := api.NewVerdict{Target: args[0], Duration: s.flag("duration"), Reason: s.flag("reason")}
 		return show(s, http.MethodPost, "/"+name, body, func(v verdict.Verdict) { table(s, verdictHeader, []verdict.Verdict{v}, verdictRow) })
 	})
-	add.Flags().String("duration", "", "such as 10m or 7d (default: no expiry)")
-	add.Flags().String("reason", "", "why, for whoever asks later")
+	load := clientCommand("import FILE", "Add the entries of a text or CSV file, all or none", func(s session, args []string) error {
+		content, err := readInput(s.Command, args[0], api.MaxImportBytes)
+		if err != nil {
+			return err
+		}
+		path := "/" + string(kind) + "-imports?" + url.Values{"duration": {s.flag("duration")}, "reason": {s.flag("reason")}}.Encode()
+		return show(s, http.MethodPost, path, remote.Raw{ContentType: "text/plain", Content: content}, func(result control.ListImport) {
+			s.printf("%d added, %d already listed, %d expired.\n", result.Added, result.Covered, result.Expired)
+		})
+	})
+	for _, cmd := range []*cobra.Command{add, load} {
+		cmd.Flags().String("duration", "", "such as 10m or 7d (default: no expiry)")
+		cmd.Flags().String("reason", "", "why, for whoever asks later")
+	}
+	export := clientCommand("export", "Print every entry, one on each line", func(s session, _ []string) error {
+		ending := ".txt"
+		if s.flag("csv") == "true" {
+			ending = ".csv"
+		}
+		content, err := s.daemon.Do(s.Context(), http.MethodGet, "/"+name+ending, nil)
+		s.printf("%s", content)
+		return err
+	})
+	export.Flags().Bool("csv", false, "print CSV, with expiries and reasons")
+	cobra.CheckErr(export.Flags().MarkHidden("json"))
 
 	remove := clientCommand("remove TARGET|ID", "Take an entry off the list", func(s session, args []string) error {
 		id := args[0]
@@ -35,7 +58,7 @@ func verdictsCommand(kind verdict.Kind) *cobra.Command {
 		}
 		return s.remove("/"+name+"/"+url.PathEscape(id), "Removed.")
 	})
-	return group(name, lister("Show the "+string(kind)+" list", "/"+name, verdictHeader, verdictRow), add, remove)
+	return group(name, lister("Show the "+string(kind)+" list", "/"+name, verdictHeader, verdictRow), add, remove, load, export)
 }
 
 func whyCommand() *cobra.Command {
