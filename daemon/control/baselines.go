@@ -58,7 +58,7 @@ func (c *Control) Learn(ctx context.Context, observations []baseline.Observation
 			return err
 		}
 	}
-	_, err := c.changeRules(ctx, func(next *Rules) error {
+	err := c.changeRules(ctx, func(next *Rules) error {
 		next.Learned = learned
 		return nil
 	})

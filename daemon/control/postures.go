@@ -29,8 +29,7 @@ func (c *Control) followPostures(ctx context.Context) error {
 	if !changed {
 		return nil
 	}
-	_, err := c.changeRules(ctx, func(next *Rules) error { return c.takeStances(ctx, next) })
-	return err
+	return c.changeRules(ctx, func(next *Rules) error { return c.takeStances(ctx, next) })
 }
 
 // takeStances brings the stances of some rules up to date, with what defence needs. The caller holds rulesLock.
@@ -75,7 +74,7 @@ func (c *Control) Postures() (site judge.Posture, routes []judge.Posture) {
 func (c *Control) ForcePosture(ctx context.Context, order posture.Order, length time.Duration) error {
 	order.Since = c.Now().UTC()
 	order.Until = order.Since.Add(length).Truncate(time.Millisecond)
-	_, err := c.changeRules(ctx, func(next *Rules) error {
+	err := c.changeRules(ctx, func(next *Rules) error {
 		if err := next.checkRoute(order.Route); err != nil && order.Level != "" {
 			return err
 		}

@@ -73,14 +73,14 @@ func (c *Control) writeThresholds(ctx context.Context) error {
 }
 
 // changeRules puts a changed copy of the rules in force, unless the change fails.
-func (c *Control) changeRules(ctx context.Context, change func(*Rules) error) (*Rules, error) {
+func (c *Control) changeRules(ctx context.Context, change func(*Rules) error) error {
 	c.rulesLock.Lock()
 	defer c.rulesLock.Unlock()
 	next := *c.Rules()
 	if err := change(&next); err != nil {
-		return nil, err
+		return err
 	}
-	return &next, c.publish(ctx, &next)
+	return c.publish(ctx, &next)
 }
 
 // publish puts rules in force. The caller holds rulesLock.

@@ -34,7 +34,7 @@ func (c *Control) StartTrial(ctx context.Context, by string, source []byte, shar
 	if err != nil {
 		return err
 	}
-	_, err = c.changeRules(ctx, func(next *Rules) error {
+	err = c.changeRules(ctx, func(next *Rules) error {
 		if next.Trial != nil {
 			return fault.Conflict("a trial is already running; promote or drop it first")
 		}
@@ -89,12 +89,11 @@ func (c *Control) PromoteTrial(ctx context.Context, by string) (*Rules, error) {
 }
 
 func (c *Control) endTrial(ctx context.Context) error {
-	_, err := c.changeRules(ctx, func(next *Rules) error {
+	return c.changeRules(ctx, func(next *Rules) error {
 		if next.Trial == nil {
 			return errNoTrial
 		}
 		next.Rules, next.candidateSource = next.WithTrial(nil, nil), nil
 		return c.Store.PutTrial(ctx, nil, nil)
 	})
-	return err
 }

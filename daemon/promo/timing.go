@@ -52,8 +52,8 @@ func (p Promo) StrengthAt(at time.Time, location *time.Location) (strength float
 		if !ok {
 			return strength, next
 		}
-		for step := range time.Duration(rampSteps) {
-			from, to := start.Add(-leadIn*(step+1)/rampSteps), end.Add(coolDown*(step+1)/rampSteps)
+		for step := range rampSteps {
+			from, to := start.Add(-leadIn*time.Duration(step+1)/rampSteps), end.Add(coolDown*time.Duration(step+1)/rampSteps)
 			edge := from
 			if !at.Before(from) {
 				if edge = to; at.Before(to) {

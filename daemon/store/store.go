@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -151,7 +150,7 @@ func newest[T any](ctx context.Context, s *Store, index, hash string, page Page)
 	if err != nil {
 		return nil, 0, err
 	}
-	fields, err := s.redis.ZRevRange(ctx, index, int64(page.Offset), int64(page.Offset+page.Limit-1)).Result()
+	fields, err := s.redis.ZRangeArgs(ctx, redis.ZRangeArgs{Key: index, Start: page.Offset, Stop: page.Offset + page.Limit - 1, Rev: true}).Result()
 	if err != nil {
 		return nil, 0, err
 	}
@@ -161,8 +160,7 @@ func newest[T any](ctx context.Context, s *Store, index, hash string, page Page)
 
 // due returns up to one batch of a sorted set's members whose score, in Unix milliseconds, has passed.
 func (s *Store) due(ctx context.Context, index string, now time.Time) ([]string, error) {
-	until := strconv.FormatInt(now.UnixMilli(), 10)
-	return s.redis.ZRangeByScore(ctx, index, &redis.ZRangeBy{Min: "-inf", Max: until, Count: batchSize}).Result()
+	return s.redis.ZRangeArgs(ctx, redis.ZRangeArgs{Key: index, Start: "-inf", Stop: now.UnixMilli(), ByScore: true, Count: batchSize}).Result()
 }
 
 func (s *Store) atomically(ctx context.Context, queue func(redis.Pipeliner)) error {

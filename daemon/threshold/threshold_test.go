@@ -68,8 +68,8 @@ func TestAPeriodScalesTheHeadroomAndNeverTheBaseline(t *testing.T) {
 	rules := rulesOf(t, "{}")
 	teach(rules, 20)
 	route := rules.Route("default")
-	for hour, factor := range map[time.Duration]float64{9: 0.5, 13: 1, 17: 1.5} {
-		got := rules.At(route, saturday.Add(hour*time.Hour))
+	for hour, factor := range map[int]float64{9: 0.5, 13: 1, 17: 1.5} {
+		got := rules.At(route, saturday.Add(time.Duration(hour)*time.Hour))
 		assert.InDelta(t, 20, got.Client.Baseline, 0.01)
 		assert.InEpsilon(t, 20+got.Client.Headroom*factor, got.ClientRate, 0.05)
 	}

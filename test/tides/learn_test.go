@@ -203,9 +203,9 @@ func TestARecurringPromoRampsUpAndDownWithTheDaemonStopped(t *testing.T) {
 	node := s.Nginx(rig.Conf{})
 	s.StopDaemon()
 	noon := today.Add(day + 4*time.Hour)
-	offsets := []time.Duration{-21, -19, -6, 30, 66, 79, 81}
+	offsets := []int{-21, -19, -6, 30, 66, 79, 81}
 	for i, burst := range []int{4, 6, 10, 12, 10, 6, 4} {
-		s.SetTime(noon.Add(offsets[i] * time.Minute))
+		s.SetTime(noon.Add(time.Duration(offsets[i]) * time.Minute))
 		assert.Equal(t, burst, node.Statuses(traffic.Address(i).String(), "/", 14)[200], "%d minutes from noon", offsets[i])
 	}
 }
