@@ -174,8 +174,8 @@ end
 ---@param from integer
 ---@return boolean counted
 local function count_usual_text(meter, line, from)
-  local needle = meter.keys.needles[1]
-  local position = count_text(meter, line, needle, from + meter.text_offset) or count_text(meter, line, needle, from)
+  local needle, likely = meter.keys.needles[1], math.min(from + meter.text_offset, #line)
+  local position = count_text(meter, line, needle, likely) or count_text(meter, line, needle, from)
   if position then
     meter.text_offset = position - from
   end
