@@ -17,6 +17,11 @@ const (
 	ordinaryMultiple   = 2
 	// Among fewer clients the percentile says less about the tail, so the multiple doubles.
 	fewClients = 100
+	// A client that stands apart still counts if it is steady, as an office or an API client is: active for
+	// five minutes of the slot, within the route's own rate, and seldom refused.
+	steadyWindows     = 30
+	steadyRefusalOdds = 10
+	heavySeats        = 1024
 )
 
 // clientTable follows the clients of one route through one slot. When they are too many it keeps
@@ -25,6 +30,14 @@ type clientTable struct {
 	positions map[uint64]int32
 	clients   []client
 	halvings  uint8 // one client in 2^halvings is followed
+	// heavy follows the busiest of the others, so that sampling cannot lose the one steady client.
+	heavy *[heavySeats]seat
+}
+
+// seat is held by the client that sends most of the requests that hash to it, by Boyer and Moore's vote.
+type seat struct {
+	client
+	votes uint32
 }
 
 type client struct {
@@ -33,12 +46,14 @@ type client struct {
 	counts [recentWindows]uint32
 	// The most requests in one window, and in two running. No stretch of time can hold more than
 	// the second plus the first for each whole window inside it, which is a token bucket's rule.
-	peak, burst uint32
+	peak, burst              uint32
+	served, refused, windows uint32
 }
 
 func (t *clientTable) add(id uint64, window int32, count uint32) {
 	hash := scramble(id)
 	if !t.follows(hash) {
+		t.vote(hash, window, count)
 		return
 	}
 	position, known := t.positions[hash]
@@ -59,12 +74,43 @@ func (t *clientTable) add(id uint64, window int32, count uint32) {
 	t.clients[position].add(window, count)
 }
 
+func (t *clientTable) seatOf(hash uint64) *seat { return &t.heavy[hash>>32%heavySeats] }
+
+func (t *clientTable) vote(hash uint64, window int32, count uint32) {
+	s := t.seatOf(hash)
+	if s.hash != hash {
+		if s.votes > count {
+			s.votes -= count
+			return
+		}
+		*s = seat{client: client{hash: hash, newest: window}}
+	}
+	s.votes += count
+	s.add(window, count)
+}
+
+func (t *clientTable) refuse(id uint64, count uint32) {
+	hash := scramble(id)
+	if position, known := t.positions[hash]; known {
+		t.clients[position].refused += count
+	} else if t.heavy != nil && t.seatOf(hash).hash == hash {
+		t.seatOf(hash).refused += count
+	}
+}
+
 func (t *clientTable) follows(hash uint64) bool { return hash&(1<<t.halvings-1) == 0 }
 
 func (t *clientTable) count() int { return len(t.clients) << t.halvings }
 
 func (t *clientTable) halve() {
-	t.halvings++
+	if t.halvings++; t.heavy == nil {
+		t.heavy = new([heavySeats]seat)
+	}
+	for _, c := range t.clients {
+		if s := t.seatOf(c.hash); !t.follows(c.hash) && c.served > s.votes {
+			*s = seat{c, c.served}
+		}
+	}
 	t.clients = slices.DeleteFunc(t.clients, func(c client) bool { return !t.follows(c.hash) })
 	clear(t.positions)
 	for position := range t.clients {
@@ -72,9 +118,9 @@ func (t *clientTable) halve() {
 	}
 }
 
-// ordinaryPeak returns the highest rate and burst among the clients that do not stand apart.
+// ordinaryPeak returns the highest rate and burst among the clients that do not stand apart, or are steady.
 // The percentile never falls on the busiest client, so a flooder cannot vouch for itself.
-func (t *clientTable) ordinaryPeak() (rate, burst float64) {
+func (t *clientTable) ordinaryPeak(ownRate float64) (rate, burst float64) {
 	if len(t.clients) < minClients {
 		return 0, 0
 	}
@@ -87,12 +133,26 @@ func (t *clientTable) ordinaryPeak() (rate, burst float64) {
 	if len(peaks) < fewClients {
 		fence *= 2
 	}
-	for i := range t.clients {
-		if c := &t.clients[i]; uint64(c.peak) <= fence {
-			rate, burst = max(rate, float64(c.peak)/ClientWindow.Seconds()), max(burst, float64(c.burst))
+	take := func(c *client, sampled bool) {
+		peak := float64(c.peak) / ClientWindow.Seconds()
+		if sampled && uint64(c.peak) <= fence {
+			rate, burst = max(rate, peak), max(burst, float64(c.burst))
+		} else if c.steady(ownRate) {
+			rate = max(rate, min(peak, ownRate))
 		}
 	}
+	for i := range t.clients {
+		take(&t.clients[i], true)
+	}
+	for i := 0; t.heavy != nil && i < heavySeats; i++ {
+		take(&t.heavy[i].client, false)
+	}
 	return rate, burst
+}
+
+func (c *client) steady(ownRate float64) bool {
+	return c.windows >= steadyWindows && c.refused <= c.served/steadyRefusalOdds &&
+		float64(c.served) <= ownRate*float64(c.windows)*ClientWindow.Seconds()
 }
 
 func (c *client) add(window int32, count uint32) {
@@ -104,6 +164,9 @@ func (c *client) add(window int32, count uint32) {
 	}
 	c.newest = max(c.newest, window)
 	total := c.counts[window%recentWindows] + count
+	if c.served += count; total == count {
+		c.windows++
+	}
 	c.counts[window%recentWindows] = total
 	c.peak = max(c.peak, total)
 	c.burst = max(c.burst, total+max(c.countIn(window-1), c.countIn(window+1)))

@@ -38,6 +38,7 @@ type Summary struct {
 // on the number of routes only. It is not safe for concurrent use.
 type Collector struct {
 	calendar *calendar.Calendar
+	ownRate  func(route string) float64
 	emit     func(Summary)
 	open     []*openSlot // most recently used first
 	routes   map[string]struct{}
@@ -58,9 +59,10 @@ type routeTally struct {
 }
 
 // NewCollector returns a collector that calls emit as each slot closes, for every route seen so
-// far: a route that was silent while others were not has a total of zero.
-func NewCollector(cal *calendar.Calendar, emit func(Summary)) *Collector {
-	return &Collector{calendar: cal, emit: emit, routes: map[string]struct{}{}}
+// far: a route that was silent while others were not has a total of zero. ownRate gives what the
+// policy allows one client of a route each second.
+func NewCollector(cal *calendar.Calendar, ownRate func(route string) float64, emit func(Summary)) *Collector {
+	return &Collector{calendar: cal, ownRate: ownRate, emit: emit, routes: map[string]struct{}{}}
 }
 
 // Observe counts requests that one client made. The client is any number that tells it from
@@ -87,6 +89,16 @@ func (c *Collector) Observe(at time.Time, route string, client uint64, count uin
 	}
 	tally.requests += uint64(count)
 	tally.clients.add(client, int32((second-slot.start)/int64(ClientWindow/time.Second)), count)
+}
+
+// Refuse notes requests that a client's limit turned away. They are not counted, but tell a flooder that is
+// held at its limit from a steady client.
+func (c *Collector) Refuse(at time.Time, route string, client uint64, count uint32) {
+	for _, slot := range c.open {
+		if tally := slot.routes[route]; tally != nil && slot.holds(at.Unix()) {
+			tally.clients.refuse(client, count)
+		}
+	}
 }
 
 // CloseBefore closes the slots that ended by t. A live stream calls it as its clock moves, with
@@ -151,7 +163,7 @@ func (c *Collector) close(slot *openSlot, streamEnded bool) {
 			summary.Requests = tally.requests
 			summary.TotalRate = float64(tally.requests) / float64(slot.end-slot.start)
 			summary.Clients = tally.clients.count()
-			summary.ClientRate, summary.ClientBurst = tally.clients.ordinaryPeak()
+			summary.ClientRate, summary.ClientBurst = tally.clients.ordinaryPeak(c.ownRate(route))
 		}
 		c.emit(summary)
 	}

@@ -34,8 +34,10 @@ func visits(seed uint64, clients int) (requests []request) {
 	return requests
 }
 
+func thirty(string) float64 { return 30 }
+
 func collect(requests []request) (summaries []Summary) {
-	collector := NewCollector(utc, func(summary Summary) { summaries = append(summaries, summary) })
+	collector := NewCollector(utc, thirty, func(summary Summary) { summaries = append(summaries, summary) })
 	for _, r := range requests {
 		collector.Observe(monday.Add(r.after), "shop", r.client, 1)
 	}
@@ -73,6 +75,41 @@ func TestOneFlooderDoesNotMoveTheClientRate(t *testing.T) {
 	}
 }
 
+func TestOnlyASteadyClientWithinItsLimitsCountsThoughItStandsApart(t *testing.T) {
+	for name, c := range map[string]struct {
+		perSecond int
+		length    time.Duration
+		refused   uint32
+		counts    bool
+	}{
+		"an office":                 {20, 20 * time.Minute, 0, true},
+		"a short scrape":            {20, 2 * time.Minute, 0, false},
+		"over the route's own rate": {40, 20 * time.Minute, 0, false},
+		"held at its limit":         {20, 20 * time.Minute, 1, false},
+	} {
+		// So many visitors are sampled, and only some addresses fall in the sample.
+		for _, visitors := range []int{40, 6000} {
+			crowd := visits(1, visitors)
+			for id := uint64(1 << 40); id < 1<<40+3; id++ {
+				requests := slices.Clone(crowd)
+				for at := time.Duration(0); at < c.length; at += time.Second / time.Duration(c.perSecond) {
+					requests = append(requests, request{at, id})
+				}
+				slices.SortFunc(requests, func(a, b request) int { return int(a.after - b.after) })
+				var rate float64
+				collector := NewCollector(utc, thirty, func(summary Summary) { rate = summary.ClientRate })
+				for _, r := range requests {
+					if collector.Observe(monday.Add(r.after), "shop", r.client, 1); r.client == id {
+						collector.Refuse(monday.Add(r.after), "shop", id, c.refused)
+					}
+				}
+				collector.Flush()
+				assert.Equal(t, c.counts, rate >= 20, "%s among %d: %v", name, visitors, rate)
+			}
+		}
+	}
+}
+
 func TestTooFewClientsGiveNoClientRate(t *testing.T) {
 	assert.Zero(t, collect(visits(1, 4))[0].ClientRate)
 }
@@ -92,7 +129,7 @@ func TestDisorderWithinAMinuteChangesNothing(t *testing.T) {
 
 func TestManyClientsAreSampledInBoundedMemory(t *testing.T) {
 	var got Summary
-	collector := NewCollector(utc, func(summary Summary) { got = summary })
+	collector := NewCollector(utc, thirty, func(summary Summary) { got = summary })
 	for client := range uint64(900_000) {
 		collector.Observe(monday, "shop", client, 20)
 	}
@@ -104,7 +141,7 @@ func TestManyClientsAreSampledInBoundedMemory(t *testing.T) {
 
 func TestEachSlotIsSummarisedOnce(t *testing.T) {
 	var got []Summary
-	collector := NewCollector(utc, func(summary Summary) { got = append(got, summary) })
+	collector := NewCollector(utc, thirty, func(summary Summary) { got = append(got, summary) })
 	second := monday.Add(calendar.SlotLength)
 	collector.Observe(monday.Add(10*time.Minute), "login", 1, 9)
 	collector.Observe(second, "shop", 1, 9)
@@ -123,7 +160,7 @@ func TestEachSlotIsSummarisedOnce(t *testing.T) {
 }
 
 func BenchmarkObserve(b *testing.B) {
-	collector := NewCollector(utc, func(Summary) {})
+	collector := NewCollector(utc, thirty, func(Summary) {})
 	routes := []string{"default", "static", "login", "search", "checkout"}
 	random := rand.New(rand.NewPCG(1, 0))
 	for at := monday; b.Loop(); at = at.Add(5 * time.Millisecond) {

@@ -75,13 +75,19 @@ func (h *History) Add(sample Sample) {
 	}
 }
 
-// LeaveOut marks the stored samples whose slots overlap the time from start to end.
-// A zero reason takes the mark off.
-func (h *History) LeaveOut(start, end time.Time, reason LeftOut) {
-	i, _ := h.search(start.Add(-calendar.SlotLength).Unix() + 1)
-	for ; i < len(h.records) && time.Unix(h.records[i].start, 0).Before(end); i++ {
-		h.records[i].leftOut = reason
+// Stretch is a time from Start up to End.
+type Stretch struct{ Start, End time.Time }
+
+// withoutPromos returns a copy in which the samples that overlap some promos are left out.
+func (h *History) withoutPromos(promos []Stretch) *History {
+	marked := &History{records: slices.Clone(h.records)}
+	for _, promo := range promos {
+		i, _ := h.search(promo.Start.Add(-calendar.SlotLength).Unix() + 1)
+		for ; i < len(h.records) && time.Unix(h.records[i].start, 0).Before(promo.End); i++ {
+			marked.records[i].leftOut = Promo
+		}
 	}
+	return marked
 }
 
 // Samples returns a copy of the samples, oldest first.

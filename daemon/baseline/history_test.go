@@ -36,7 +36,7 @@ func TestOlderLogsLiftTheCapOnRises(t *testing.T) {
 
 func TestHistorySurvivesStorage(t *testing.T) {
 	history := historyOf(traffic(1, 8, 9000, spiky))
-	history.LeaveOut(monday, monday.Add(day), Outage)
+	history.Add(Sample{Start: monday, LeftOut: Outage})
 	history.Learn(utc, monday.Add(Span), CountGrain)
 	data, err := history.MarshalBinary()
 	require.NoError(t, err)

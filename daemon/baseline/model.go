@@ -82,18 +82,20 @@ type Model struct {
 // Learn builds a model from the samples of the eight weeks before now. The grain must be
 // positive. Learn also notes in the history how high the baselines stand, which holds their rise
 // to 12% a week: keep the history, or store it with MarshalBinary, between calls, and pass the
-// present as now, whichever slots are wanted.
-func (h *History) Learn(cal *calendar.Calendar, now time.Time, grain float64) *Model {
+// present as now, whichever slots are wanted. Promos are left out this time only, so one that was
+// announced by mistake costs no history.
+func (h *History) Learn(cal *calendar.Calendar, now time.Time, grain float64, promos ...Stretch) *Model {
 	model := &Model{grain: grain}
 	first, _ := h.search(now.Add(-Span).Unix())
 	end, _ := h.search(now.Unix())
 	var t table
-	t.fill(h.records[first:end], cal, now, grain)
+	t.fill(h.withoutPromos(promos).records[first:end], cal, now, grain)
 	// An hour short of a day is enough: a day can have 23 hours.
 	if t.samples < minSamples || now.Unix()-t.oldest < secondsPerDay-3600 {
 		return model
 	}
 
+	spikes := t.bridge()
 	growth, capped := t.level()
 	model.growth = math.Exp(float64(growth))
 	var errors residuals
@@ -101,6 +103,7 @@ func (h *History) Learn(cal *calendar.Calendar, now time.Time, grain float64) *M
 	deviation := errors.deviations()
 	t.refine(model, &errors, &deviation)
 	deviation = errors.deviations()
+	t.recall(spikes, model, &errors)
 	reach := errors.reach(&deviation)
 	for weekday := range model.cells {
 		model.dayPeaks[weekday] = -math.MaxFloat32
@@ -135,7 +138,8 @@ func (m *Model) At(slot calendar.Slot, factor float64) (Estimate, bool) {
 	}
 	e.Headroom = e.Baseline * c.basis.leastHeadroom(math.Exp(float64(c.centre-m.dayPeaks[slot.Like])))
 	widening := 1 / min(max(factor, lowestSafeFactor), 1)
-	if noise := centre * math.Expm1(float64(c.spread)) * widening; noise > e.Headroom {
+	// The noise is covered in full at a factor of 1, so a higher one adds only its square root.
+	if noise := centre * math.Expm1(float64(c.spread)) * widening / math.Sqrt(max(factor, 1)); noise > e.Headroom {
 		e.Headroom, e.Cause = noise, Noise
 	}
 	if counting := countingReach * math.Sqrt((e.Baseline+m.grain)*m.grain) * widening; counting > e.Headroom {

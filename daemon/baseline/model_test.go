@@ -1,8 +1,10 @@
 package baseline
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 	_ "time/tzdata"
@@ -38,6 +40,7 @@ func TestLimitsHugTaxiDemand(t *testing.T) {
 func TestLimitsHugARegularTide(t *testing.T) {
 	for name, factor := range factors {
 		assertTight(t, name+", white", walk(traffic(101, 16, 9000, logNormal(0.07)), factor, afterFourWeeks))
+		assertTight(t, name+", 10% white", walk(traffic(110, 16, 9000, logNormal(0.1)), factor, afterFourWeeks))
 		assertTight(t, name+", drifting", walk(traffic(102, 16, 9000, drifting(0.07)), factor, afterFourWeeks))
 	}
 }
@@ -62,7 +65,52 @@ func TestNoisySeriesWidenInsteadOfMisfiring(t *testing.T) {
 func TestOneAttackBarelyMovesNextWeeksLimit(t *testing.T) {
 	for _, weeks := range []int{4, 8} {
 		shifts := attackShifts(traffic(109, weeks, 9000, logNormal(0.05)), 4)
+		logShifts(t, fmt.Sprint(weeks, " weeks"), shifts)
 		assert.Less(t, shifts[len(shifts)-1], 0.05, "%d weeks", weeks)
+	}
+}
+
+// logShifts returns the share of limits that moved by 5% or more.
+func logShifts(t *testing.T, name string, shifts []float64) float64 {
+	t.Helper()
+	slices.Sort(shifts)
+	within, _ := slices.BinarySearch(shifts, 0.05)
+	moved := 1 - float64(within)/float64(len(shifts))
+	t.Logf("%s: %.2f%% of %d limits moved by 5%% or more; median %.1f%%, worst %.1f%%",
+		name, 100*moved, len(shifts), 100*shifts[len(shifts)/2], 100*shifts[len(shifts)-1])
+	return moved
+}
+
+// The second half has Thanksgiving, Christmas and a blizzard, none of them listed here.
+func TestOneAttackSeldomMovesALimitOnTaxiDemand(t *testing.T) {
+	samples, _ := taxi(t)
+	for weeks, most := range map[int][2]float64{4: {0.005, 1}, 8: {0, 1}} {
+		var halves [2][]float64
+		for end := weeks * weekOfSlots; end <= len(samples); end += weekOfSlots {
+			half := 2 * end / (len(samples) + 1)
+			halves[half] = append(halves[half], attackShifts(samples[end-weeks*weekOfSlots:end], 4)...)
+		}
+		for half, name := range []string{"first half", "second half"} {
+			assert.LessOrEqual(t, logShifts(t, fmt.Sprint(weeks, " weeks, ", name), halves[half]), most[half], name)
+		}
+	}
+}
+
+func TestAnAttackDoesNotCostABusyDayItsVote(t *testing.T) {
+	samples := traffic(1, 4, 90000, logNormal(0.01))
+	busyNoon := 3*weekOfSlots + slotsPerDay/2
+	for i := busyNoon - 8; i < busyNoon+12; i++ {
+		samples[i].Value *= 1.25
+	}
+	limit := func() float64 {
+		return estimateAt(t, historyOf(samples).Learn(utc, monday.Add(4*week), CountGrain), utc, samples[busyNoon].Start).Limit
+	}
+	calm := limit()
+	for _, reason := range []LeftOut{0, Attack} {
+		for i := busyNoon; i < busyNoon+4; i++ {
+			samples[i].Value, samples[i].LeftOut = 10*samples[i].Value, reason
+		}
+		assert.InEpsilon(t, calm, limit(), 0.02, "left out as %d", reason)
 	}
 }
 
@@ -102,9 +150,8 @@ func TestMarkedSamplesAreNotLearned(t *testing.T) {
 	for i := 3 * weekOfSlots; i < len(samples); i++ {
 		samples[i].Value *= 5
 	}
-	history := historyOf(samples)
-	history.LeaveOut(monday.Add(3*week), monday.Add(Span), Promo)
-	got := estimateAt(t, history.Learn(utc, monday.Add(Span), CountGrain), utc, monday)
+	model := historyOf(samples).Learn(utc, monday.Add(Span), CountGrain, Stretch{monday.Add(3 * week), monday.Add(Span)})
+	got := estimateAt(t, model, utc, monday)
 	assert.InEpsilon(t, 9000*tide(monday), got.Baseline, 0.1)
 }
 

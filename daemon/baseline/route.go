@@ -37,8 +37,8 @@ func (h *History) raise(sample Sample) {
 }
 
 // Learn builds both models. As with History.Learn, the history must be kept afterwards.
-func (h *RouteHistory) Learn(cal *calendar.Calendar, now time.Time) Learned {
-	return Learned{h.Total.Learn(cal, now, TotalRateGrain), h.Client.Learn(cal, now, ClientRateGrain)}
+func (h *RouteHistory) Learn(cal *calendar.Calendar, now time.Time, promos ...Stretch) Learned {
+	return Learned{h.Total.Learn(cal, now, TotalRateGrain, promos...), h.Client.Learn(cal, now, ClientRateGrain, promos...)}
 }
 
 // Usable reports whether the slot that starts at a time has ended, and is recent enough to be learned from.

@@ -21,10 +21,12 @@ func present(value float32) bool { return !math.IsNaN(float64(value)) }
 // table is the usable part of a history, laid out by day and slot. It is on a log scale, where
 // growth is a sum and busy and quiet slots are comparable.
 type table struct {
-	values  [tableDays][slotsPerDay]float32 // row 0 is today, row 1 yesterday
-	like    [daysPerWeek][]int              // the rows that behave like each weekday
-	samples int
-	oldest  int64
+	values   [tableDays][slotsPerDay]float32 // row 0 is today, row 1 yesterday
+	like     [daysPerWeek][]int              // the rows that behave like each weekday
+	weekdays [tableDays]time.Weekday         // the weekday that each row behaves like
+	leftOut  [tableDays][slotsPerDay]bool
+	samples  int
+	oldest   int64
 }
 
 func (t *table) fill(records []record, cal *calendar.Calendar, now time.Time, grain float64) {
@@ -34,16 +36,13 @@ func (t *table) fill(records []record, cal *calendar.Calendar, now time.Time, gr
 			t.values[row][slot] = missing
 		}
 		weekday := cal.Day(today - calendar.Date(row)).Like
-		t.like[weekday] = append(t.like[weekday], row)
+		t.like[weekday], t.weekdays[row] = append(t.like[weekday], row), weekday
 	}
 
 	// Asking the calendar for every sample's slot would cost more than all the statistics.
 	var offset, offsetUntil int64 = 0, math.MinInt64
 	midnight := (int64(today) + 1) * secondsPerDay
 	for _, r := range records {
-		if r.leftOut != 0 {
-			continue
-		}
 		if r.start >= offsetUntil {
 			offset, offsetUntil = zoneOffset(time.Unix(r.start, 0).In(cal.Location()))
 		}
@@ -51,7 +50,12 @@ func (t *table) fill(records []record, cal *calendar.Calendar, now time.Time, gr
 		if back < 0 || back >= tableDays*slotsPerDay {
 			continue
 		}
-		t.values[back/slotsPerDay][slotsPerDay-1-back%slotsPerDay] = float32(math.Log(float64(r.value) + countOffset*grain))
+		row, slot := back/slotsPerDay, slotsPerDay-1-back%slotsPerDay
+		if r.leftOut != 0 {
+			t.leftOut[row][slot] = true
+			continue
+		}
+		t.values[row][slot] = float32(math.Log(float64(r.value) + countOffset*grain))
 		if t.samples++; t.samples == 1 {
 			t.oldest = r.start
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/calendar"
 	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/daemon/judge"
+	"github.com/tideweir/tideweir/daemon/policy"
 )
 
 func (r *Rules) learningKey(now time.Time) [2]int {
@@ -41,6 +42,7 @@ func (c *Control) Learn(ctx context.Context, observations []baseline.Observation
 		byRoute[o.Route] = append(byRoute[o.Route], o)
 	}
 	rules, now, learned := c.Rules(), c.Now(), map[string]baseline.Learned{}
+	promos := rules.pastPromos(now)
 	for _, route := range rules.Routes {
 		history, err := c.Store.History(ctx, route.Name)
 		if err != nil {
@@ -53,7 +55,7 @@ func (c *Control) Learn(ctx context.Context, observations []baseline.Observation
 		for _, o := range byRoute[route.Name] {
 			history.Add(o)
 		}
-		learned[route.Name] = history.Learn(rules.Calendar, now)
+		learned[route.Name] = history.Learn(rules.Calendar, now, promos(&route)...)
 		if err := c.Store.PutHistory(ctx, route.Name, history); err != nil {
 			return err
 		}
@@ -66,6 +68,27 @@ func (c *Control) Learn(ctx context.Context, observations []baseline.Observation
 		c.learnedFor = rules.learningKey(now)
 	}
 	return err
+}
+
+// pastPromos gives the times at which promos ran on a route. Those that were announced late are not
+// marked in its history.
+func (r *Rules) pastPromos(now time.Time) func(*policy.Route) []baseline.Stretch {
+	runs := make([][]baseline.Stretch, len(r.Promos))
+	for i, p := range r.Promos {
+		if p.Began(now) {
+			for start, end := range p.Runs(now.Add(-baseline.Span), now, r.Policy.Location()) {
+				runs[i] = append(runs[i], baseline.Stretch{Start: start, End: end})
+			}
+		}
+	}
+	return func(route *policy.Route) (all []baseline.Stretch) {
+		for i := range runs {
+			if runs[i] != nil && r.Promos[i].Covers(route) {
+				all = append(all, runs[i]...)
+			}
+		}
+		return all
+	}
 }
 
 // Import learns from the slots of old logs. It returns how many were inside the last eight weeks.

@@ -31,6 +31,15 @@ func (r Rules) withoutPromo(id string) *Rules {
 
 // PutPromo adds a promo, or replaces the one with its id.
 func (c *Control) PutPromo(ctx context.Context, by string, p promo.Promo) (*Rules, error) {
+	old, _ := c.Rules().Promo(p.ID)
+	rules, err := c.putPromo(ctx, by, p)
+	if err == nil && (p.Began(c.Now()) || old.Began(c.Now())) {
+		err = c.Learn(ctx, nil)
+	}
+	return rules, err
+}
+
+func (c *Control) putPromo(ctx context.Context, by string, p promo.Promo) (*Rules, error) {
 	c.rulesLock.Lock()
 	defer c.rulesLock.Unlock()
 	next := c.Rules().withoutPromo(p.ID)
@@ -50,6 +59,15 @@ func (c *Control) PutPromo(ctx context.Context, by string, p promo.Promo) (*Rule
 
 // DeletePromo cancels a promo.
 func (c *Control) DeletePromo(ctx context.Context, by, id string) error {
+	old, _ := c.Rules().Promo(id)
+	err := c.deletePromo(ctx, by, id)
+	if err == nil && old.Began(c.Now()) {
+		err = c.Learn(ctx, nil)
+	}
+	return err
+}
+
+func (c *Control) deletePromo(ctx context.Context, by, id string) error {
 	c.rulesLock.Lock()
 	defer c.rulesLock.Unlock()
 	if _, err := c.Rules().Promo(id); err != nil {

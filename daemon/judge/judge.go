@@ -69,7 +69,7 @@ func (j *Judge) SetRules(rules *threshold.Rules) {
 		return
 	}
 	if before == nil || before.Policy.Location().String() != rules.Policy.Location().String() {
-		j.collector = baseline.NewCollector(rules.Calendar, j.closeSlot)
+		j.collector = baseline.NewCollector(rules.Calendar, j.ownRate, j.closeSlot)
 	}
 	if before != nil && before.Trial != rules.Trial {
 		clear(j.delta.Arms)

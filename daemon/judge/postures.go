@@ -40,10 +40,11 @@ func automatic(route *policy.Route) bool { return !route.Exempt && !route.Has(po
 
 // measure feeds an event to the baselines, the pulses and the memory of regulars.
 func (j *Judge) measure(e event.Event, route *policy.Route, w *watch, overLimit bool) {
+	hash := e.Client.Hash(0)
 	if e.Outcome.Refusal() && !e.Outcome.Shedding() {
+		j.collector.Refuse(e.Time, route.Name, uint64(hash), e.Count)
 		return // its client's own limit holds it back, in shadow mode as if it did
 	}
-	hash := e.Client.Hash(0)
 	if e.Outcome.Passed() {
 		j.collector.Observe(e.Time, route.Name, uint64(hash), e.Count)
 	}

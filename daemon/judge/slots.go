@@ -21,6 +21,13 @@ const (
 // taint is how long a route was under attack, or its backend failing, in one slot.
 type taint struct{ attack, outage time.Duration }
 
+func (j *Judge) ownRate(name string) float64 {
+	if route := j.current.Route(name); route != nil {
+		return route.Limit.Rate.PerSecond()
+	}
+	return 0
+}
+
 func (j *Judge) closeSlot(summary baseline.Summary) {
 	route, w := j.current.Route(summary.Route), j.routes[summary.Route]
 	if route == nil {

@@ -41,9 +41,14 @@ func (p Promo) Multipliers(route *policy.Route, strength float64) (total, perCli
 	return 1 + (p.Multiplier-1)*strength, 1 + (perClient-1)*strength
 }
 
+// Covers reports whether the promo is for a route.
+func (p Promo) Covers(route *policy.Route) bool {
+	return len(p.Routes) == 0 || slices.Contains(p.Routes, route.Name)
+}
+
 // Touches reports whether the promo raises a route at any time from one moment to another.
 func (p Promo) Touches(route *policy.Route, from, to time.Time, location *time.Location) bool {
-	if len(p.Routes) > 0 && !slices.Contains(p.Routes, route.Name) {
+	if !p.Covers(route) {
 		return false
 	}
 	strength, next := p.StrengthAt(from, location)

@@ -1,6 +1,7 @@
 package promo
 
 import (
+	"iter"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -40,6 +41,25 @@ func (p Promo) RunAfter(at time.Time, location *time.Location) (start, end time.
 		end = p.End
 	}
 	return start, end, !start.IsZero() && end.After(start) && end.After(at)
+}
+
+// Began reports whether the promo names a start, and that or its lead-in is past.
+func (p Promo) Began(now time.Time) bool {
+	return !p.Start.IsZero() && p.Start.Add(-length(p.LeadIn)).Before(now)
+}
+
+// Runs yields the start and end, with lead-in and cool-down, of the runs from one moment to another.
+func (p Promo) Runs(from, to time.Time, location *time.Location) iter.Seq2[time.Time, time.Time] {
+	return func(yield func(start, end time.Time) bool) {
+		leadIn, coolDown := length(p.LeadIn), length(p.CoolDown)
+		for after := from.Add(-coolDown); ; {
+			start, end, ok := p.RunAfter(after, location)
+			if !ok || !start.Add(-leadIn).Before(to) || !yield(start.Add(-leadIn), end.Add(coolDown)) {
+				return
+			}
+			after = end
+		}
+	}
 }
 
 // StrengthAt returns how much of the promo holds at a moment, from 0 to 1, and when that may next change.

@@ -12,12 +12,18 @@ import (
 
 // Summarise turns a log into what each of a policy's routes saw in each half-hour.
 func Summarise(p *policy.Policy, entries iter.Seq2[int, *accesslog.Entry], emit func(baseline.Summary)) (late uint64) {
-	matcher, collector := policy.NewMatcher(p), baseline.NewCollector(p.Calendar(), emit)
+	matcher, ownRates := policy.NewMatcher(p), map[string]float64{}
+	for _, route := range p.AllRoutes() {
+		ownRates[route.Name] = route.Limit.Rate.PerSecond()
+	}
+	collector := baseline.NewCollector(p.Calendar(), func(route string) float64 { return ownRates[route] }, emit)
 	for _, entry := range entries {
+		route, id := matcher.Routes[matcher.Match(entry.Host, entry.Method, entry.Path)].Name, uint64(client.Of(entry.Addr).Hash(0))
 		// As in live traffic, what a limit has already turned away is not learned from.
-		if entry.Status != http.StatusTooManyRequests {
-			route := &matcher.Routes[matcher.Match(entry.Host, entry.Method, entry.Path)]
-			collector.Observe(entry.Time, route.Name, uint64(client.Of(entry.Addr).Hash(0)), 1)
+		if entry.Status == http.StatusTooManyRequests {
+			collector.Refuse(entry.Time, route, id, 1)
+		} else {
+			collector.Observe(entry.Time, route, id, 1)
 		}
 	}
 	collector.Flush()

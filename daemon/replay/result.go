@@ -28,7 +28,11 @@ type Result struct {
 func Run(setups []Setup, prepare func(*Setup, time.Time) error, lines iter.Seq[Line], visit func(Line, event.Outcome)) ([]Result, error) {
 	var fleets []*Fleet
 	results := make([]Result, len(setups))
+	var order orderCheck
 	for line := range lines {
+		if err := order.check(line); err != nil {
+			return nil, err
+		}
 		for i, setup := range setups {
 			if len(fleets) == i {
 				start := line.Time.Truncate(time.Second)

@@ -209,3 +209,21 @@ func TestARecurringPromoRampsUpAndDownWithTheDaemonStopped(t *testing.T) {
 		assert.Equal(t, burst, node.Statuses(traffic.Address(i).String(), "/", 14)[200], "%d minutes from noon", offsets[i])
 	}
 }
+
+func TestAPromoAnnouncedLateIsLeftOutUntilItIsRemoved(t *testing.T) {
+	t.Parallel()
+	sale := today.Add(-day + 14*time.Hour)
+	log := logFile(t, shop.Between(today.Add(-2*day), today), traffic.Site{Seed: 7, Peak: 9 * shop.Peak}.Between(sale, sale.Add(3*time.Hour)))
+	promo := rig.Object{"start": sale, "end": sale.Add(3 * time.Hour), "multiplier": 10}
+	early, late := rig.Start(t, "{}"), rig.Start(t, "{}")
+	early.Do(http.MethodPut, "/promos/sale", promo)
+	run(t, early, "learn", log)
+	run(t, late, "learn", log)
+	want, misled := thresholdAt(t, early, "default", afternoon).TotalRate, thresholdAt(t, late, "default", afternoon).TotalRate
+	require.Greater(t, misled, 1.5*want)
+
+	late.Do(http.MethodPut, "/promos/sale", promo)
+	assert.InEpsilon(t, want, thresholdAt(t, late, "default", afternoon).TotalRate, 1e-6)
+	run(t, late, "promos", "remove", "sale")
+	assert.InEpsilon(t, misled, thresholdAt(t, late, "default", afternoon).TotalRate, 1e-6)
+}

@@ -158,3 +158,39 @@ func TestBacktestLearnsEachLimitFromEarlierRowsOnly(t *testing.T) {
 	assert.Greater(t, limit, 1000.0)
 	assert.Equal(t, rows[last][2], backtest(900_000)[last][2])
 }
+
+func TestASteadyAPIClientIsNotRefusedOnceLimitsAreLearned(t *testing.T) {
+	t.Parallel()
+	partner := func(from time.Time) []traffic.Request {
+		return traffic.Flood("203.0.113.5", "/api/feed", from.Add(15*time.Hour), 10*time.Minute, 20)
+	}
+	history := logFile(t, pastWeek(), partner(today.Add(-day)), partner(today.Add(-2*day)), partner(today.Add(-5*day)), partner(today.Add(-6*day)))
+	_, printed := replayed(t, "{}", logFile(t, partner(today)), "--history", history)
+	assert.Contains(t, printed, "clients stopped: 0")
+}
+
+func TestReplayRefusesALogWhoseTimeGoesBack(t *testing.T) {
+	t.Parallel()
+	log := func(from time.Time) string {
+		return logText(t, traffic.Flood("203.0.113.5", "/", from, 5*time.Hour, 1))
+	}
+	out := try(t, nil, log(today)+log(today.Add(-day)), "replay", "--policy", file(t, "{}"), "-")
+	require.Error(t, out.err, out.stdout)
+	assert.Regexp(t, `goes back from 2027-03-10T04:59:59Z at line 18000 to 2027-03-09T00:00:00Z at line 18001`, out.stderr)
+}
+
+func TestDecisionsNameTheLinesOfAnUntidyLog(t *testing.T) {
+	t.Parallel()
+	lines := strings.SplitAfter(logText(t, traffic.Flood("203.0.113.5", "/", today, 3*time.Second, 1)), "\n")
+	log := lines[2] + "\nhalf a line\n" + lines[0] + strings.Replace(lines[1], "GET / HTTP/1.1", "-", 1) + lines[1]
+	decisions := filepath.Join(t.TempDir(), "decisions")
+	out := run(t, nil, "replay", "--policy", file(t, "periods: []\nroutes: [{name: api, limit: {rate: 1/d, burst: 2}}]"), "--decisions", decisions, file(t, log))
+	content, err := os.ReadFile(decisions)
+	require.NoError(t, err)
+	assert.Equal(t, `{"line": 1, "action": "throttle"}
+{"line": 4, "action": "allow"}
+{"line": 6, "action": "allow"}
+`, string(content))
+	assert.Contains(t, out.stderr, "1 unreadable lines")
+	assert.Contains(t, out.stderr, "1 lines are left out")
+}

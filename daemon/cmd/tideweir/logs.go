@@ -47,6 +47,9 @@ func readLogs(cmd *cobra.Command, names []string, reorder bool, use func(iter.Se
 		}
 		stats := file.Stats()
 		fmt.Fprintf(notes, "%s: %d requests, %d unreadable lines\n", file.Name, stats.Entries, stats.Unreadable)
+		if stats.BadRequests > 0 {
+			fmt.Fprintf(notes, "  %d lines are left out: their request has no valid path, so it reached no route\n", stats.BadRequests)
+		}
 		for _, problem := range stats.Problems {
 			fmt.Fprintf(notes, "  %s\n", text(problem))
 		}

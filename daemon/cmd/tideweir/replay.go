@@ -63,6 +63,9 @@ func runReplay(s session, logs []string) error {
 			return err
 		}
 		results, err = replay.Run(setups, prepare, replay.Pace(entries), actions.note)
+		if step := (*replay.StepBack)(nil); errors.As(err, &step) {
+			return fmt.Errorf("%s: %w", logs[step.To.File], err)
+		}
 		return err
 	})
 	if err == nil && s.flag("decisions") != "" {
