@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"iter"
 	"net/http"
 	"time"
 
@@ -83,16 +84,12 @@ func (s *server) addVerdicts() {
 		})
 }
 
-func (s *server) addExport(kind verdict.Kind, ending, contentType string, write func(io.Writer, []verdict.Verdict) error) {
+func (s *server) addExport(kind verdict.Kind, ending, contentType string, write func(io.Writer, iter.Seq[verdict.Verdict]) error) {
 	name := string(kind) + "s." + ending
 	add(s, endpoint{call: "GET /" + name, summary: "Export the whole " + string(kind) + " list", roles: readers},
 		func(ctx context.Context, _ *struct{}) (*file, error) {
-			verdicts, err := s.control.Store.AllVerdicts(ctx, kind, s.control.Now())
-			if err != nil {
-				return nil, err
-			}
 			var body bytes.Buffer
-			err = write(&body, verdicts)
+			err := s.control.Store.AllVerdicts(ctx, kind, s.control.Now(), func(all iter.Seq[verdict.Verdict]) error { return write(&body, all) })
 			return &file{contentType + "; charset=utf-8", `attachment; filename="` + name + `"`, body.Bytes()}, err
 		})
 }

@@ -3,17 +3,25 @@ package sheet
 import (
 	"encoding/csv"
 	"io"
+	"iter"
 	"regexp"
 	"strings"
 )
 
 // Write writes records as CSV.
-func Write(w io.Writer, records [][]string) error {
+func Write(w io.Writer, records iter.Seq[[]string]) error {
 	// Without the byte order mark, Excel reads names that are not ASCII in the system's code page.
 	if _, err := io.WriteString(w, "\uFEFF"); err != nil {
 		return err
 	}
-	return csv.NewWriter(w).WriteAll(records)
+	out := csv.NewWriter(w)
+	for record := range records {
+		if err := out.Write(record); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
 }
 
 const months = `jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?`

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -71,8 +73,8 @@ func (s *Store) Verdicts(ctx context.Context, kind verdict.Kind, page Page) ([]v
 	return newest[verdict.Verdict](ctx, s, verdictIndexKey(kind), verdictsKey, page)
 }
 
-// AllVerdicts returns the verdicts of a kind that have not expired, in order of id.
-func (s *Store) AllVerdicts(ctx context.Context, kind verdict.Kind, now time.Time) ([]verdict.Verdict, error) {
+// AllVerdicts hands use the verdicts of a kind that have not expired, in order of id, a batch in memory at a time.
+func (s *Store) AllVerdicts(ctx context.Context, kind verdict.Kind, now time.Time, use func(iter.Seq[verdict.Verdict]) error) error {
 	var ids []string
 	members := s.redis.ZScan(ctx, verdictIndexKey(kind), 0, "", batchSize).Iterator()
 	for members.Next(ctx) {
@@ -80,10 +82,24 @@ func (s *Store) AllVerdicts(ctx context.Context, kind verdict.Kind, now time.Tim
 		members.Next(ctx) // its score
 	}
 	if err := members.Err(); err != nil {
-		return nil, err
+		return err
 	}
 	slices.Sort(ids)
-	return s.LiveVerdicts(ctx, now, slices.Compact(ids)...)
+	var readErr error
+	useErr := use(func(yield func(verdict.Verdict) bool) {
+		for batch := range slices.Chunk(slices.Compact(ids), batchSize) {
+			var verdicts []verdict.Verdict
+			if verdicts, readErr = s.LiveVerdicts(ctx, now, batch...); readErr != nil {
+				return
+			}
+			for _, v := range verdicts {
+				if !yield(v) {
+					return
+				}
+			}
+		}
+	})
+	return errors.Join(readErr, useErr)
 }
 
 // DropExpiredVerdicts removes the verdicts that have run out. Edges have stopped applying them by then.

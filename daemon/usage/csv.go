@@ -2,6 +2,7 @@ package usage
 
 import (
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
@@ -29,5 +30,5 @@ func WriteCSV(w io.Writer, rows []Row) error {
 		}
 		records = append(records, append(record, row.Cost.String(), row.Currency))
 	}
-	return sheet.Write(w, records)
+	return sheet.Write(w, slices.Values(records))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/netip"
 	"regexp"
 	"strings"
@@ -103,8 +104,8 @@ func (v Verdict) exactTarget() string {
 }
 
 // WriteText writes one target on each line.
-func WriteText(w io.Writer, verdicts []Verdict) error {
-	for _, v := range verdicts {
+func WriteText(w io.Writer, verdicts iter.Seq[Verdict]) error {
+	for v := range verdicts {
 		if _, err := fmt.Fprintln(w, v.exactTarget()); err != nil {
 			return err
 		}
@@ -113,16 +114,21 @@ func WriteText(w io.Writer, verdicts []Verdict) error {
 }
 
 // WriteCSV writes a table that ReadList reads back whole.
-func WriteCSV(w io.Writer, verdicts []Verdict) error {
-	records := [][]string{{"target", "expires", "reason"}}
-	for _, v := range verdicts {
-		expires := ""
-		if !v.Expires.IsZero() {
-			expires = v.Expires.Format(time.RFC3339Nano)
+func WriteCSV(w io.Writer, verdicts iter.Seq[Verdict]) error {
+	return sheet.Write(w, func(yield func([]string) bool) {
+		if !yield([]string{"target", "expires", "reason"}) {
+			return
 		}
-		records = append(records, []string{v.exactTarget(), expires, sheet.AsText(v.Reason)})
-	}
-	return sheet.Write(w, records)
+		for v := range verdicts {
+			expires := ""
+			if !v.Expires.IsZero() {
+				expires = v.Expires.Format(time.RFC3339Nano)
+			}
+			if !yield([]string{v.exactTarget(), expires, sheet.AsText(v.Reason)}) {
+				return
+			}
+		}
+	})
 }
 
 // Verdict returns the entry as a verdict from now, with a length and a reason for where it has none.
