@@ -7,8 +7,7 @@ func (c *Control) rotateChallengeKeys(ctx context.Context) error {
 	if keys := c.Rules().challengeKeys; keys.At(c.Now()).Current == keys.Current {
 		return nil
 	}
-	_, err := c.changeRules(ctx, func(next *Rules) error { return c.takeChallengeKeys(ctx, next) })
-	return err
+	return c.changeRules(ctx, func(next *Rules) error { return c.takeChallengeKeys(ctx, next) })
 }
 
 // takeChallengeKeys brings the keys of some rules up to date. They are stored before any edge gets them.

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -69,6 +71,35 @@ func (s *Store) LiveVerdicts(ctx context.Context, now time.Time, ids ...string) 
 // Verdicts lists the verdicts of a kind, newest first.
 func (s *Store) Verdicts(ctx context.Context, kind verdict.Kind, page Page) ([]verdict.Verdict, int, error) {
 	return newest[verdict.Verdict](ctx, s, verdictIndexKey(kind), verdictsKey, page)
+}
+
+// AllVerdicts hands use the verdicts of a kind that have not expired, in order of id, a batch in memory at a time.
+func (s *Store) AllVerdicts(ctx context.Context, kind verdict.Kind, now time.Time, use func(iter.Seq[verdict.Verdict]) error) error {
+	var ids []string
+	members := s.redis.ZScan(ctx, verdictIndexKey(kind), 0, "", batchSize).Iterator()
+	for members.Next(ctx) {
+		ids = append(ids, members.Val())
+		members.Next(ctx) // its score
+	}
+	if err := members.Err(); err != nil {
+		return err
+	}
+	slices.Sort(ids)
+	var readErr error
+	useErr := use(func(yield func(verdict.Verdict) bool) {
+		for batch := range slices.Chunk(slices.Compact(ids), batchSize) {
+			var verdicts []verdict.Verdict
+			if verdicts, readErr = s.LiveVerdicts(ctx, now, batch...); readErr != nil {
+				return
+			}
+			for _, v := range verdicts {
+				if !yield(v) {
+					return
+				}
+			}
+		}
+	})
+	return errors.Join(readErr, useErr)
 }
 
 // DropExpiredVerdicts removes the verdicts that have run out. Edges have stopped applying them by then.
