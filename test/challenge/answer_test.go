@@ -76,7 +76,7 @@ func TestASolutionWorksOnceInTheWholeFleet(t *testing.T) {
 func TestChallengesWorkWithoutTheDaemonAndRedis(t *testing.T) {
 	t.Parallel()
 	s, node := defended(t, rig.Conf{})
-	node.Log.Expect("Redis does not answer")
+	node.Log.Expect(`Redis does not answer|(recv|send)\(\) failed.*ngx.timer`)
 	s.StopDaemon()
 	assert.Equal(t, 200, newcomer().withPass(t, node, "/").get(node, "/").Status)
 
