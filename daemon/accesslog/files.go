@@ -1,7 +1,6 @@
 package accesslog
 
 import (
-	"bufio"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,11 +10,8 @@ import (
 	"slices"
 )
 
-const (
-	// reorderCapacity is about a minute of a busy site.
-	reorderCapacity = 16384
-	fingerprintSize = 64 << 10
-)
+// reorderCapacity is about a minute of a busy site.
+const reorderCapacity = 16384
 
 // File is one of several logs that are read together.
 type File struct {
@@ -44,15 +40,15 @@ func Open(names []string, format string, stdin io.Reader) (Files, error) {
 			file.source, source = opened, opened
 		}
 		files = append(files, file)
-		buffered := bufio.NewReaderSize(source, fingerprintSize)
-		start, _ := buffered.Peek(fingerprintSize)
-		fingerprint := sha256.Sum256(start)
-		if file.CopyOf = seen[fingerprint]; file.CopyOf == "" && len(start) > 0 {
-			seen[fingerprint] = name
-		}
 		var err error
-		if file.Reader, err = NewReader(buffered, format); err != nil {
+		if file.Reader, err = NewReader(source, format); err != nil {
 			return nil, errors.Join(fmt.Errorf("%s: %w", name, err), files.Close())
+		}
+		// Of the text, so that a log and its gzipped copy match.
+		file.lines.fill()
+		fingerprint := sha256.Sum256([]byte(file.lines.rest))
+		if file.CopyOf = seen[fingerprint]; file.CopyOf == "" && file.lines.rest != "" {
+			seen[fingerprint] = name
 		}
 	}
 	return files, nil

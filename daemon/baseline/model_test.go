@@ -81,10 +81,11 @@ func logShifts(t *testing.T, name string, shifts []float64) float64 {
 	return moved
 }
 
-// The second half has Thanksgiving, Christmas and a blizzard, none of them listed here.
+// The second half has Thanksgiving, Christmas and a blizzard, none of them listed here. The shares hold what is
+// reached today; the aim is none.
 func TestOneAttackSeldomMovesALimitOnTaxiDemand(t *testing.T) {
 	samples, _ := taxi(t)
-	for weeks, most := range map[int][2]float64{4: {0.005, 1}, 8: {0, 1}} {
+	for weeks, most := range map[int][2]float64{4: {0.005, 0.05}, 8: {0, 0.002}} {
 		var halves [2][]float64
 		for end := weeks * weekOfSlots; end <= len(samples); end += weekOfSlots {
 			half := 2 * end / (len(samples) + 1)

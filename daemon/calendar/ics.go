@@ -21,6 +21,8 @@ const longestEventDays = 366
 var (
 	// A bare 班 counts only when it stands alone: it is also part of ordinary words.
 	makeUpTitle = regexp.MustCompile(`(?i)[补補上]班|(^|\P{Han})班($|\P{Han})|(make-?up|special|adjusted) work(ing)? ?day`)
+	fold        = regexp.MustCompile(`\r?\n[ \t]([ \t]*\S)`)
+	lineEnd     = regexp.MustCompile(`\s*[\r\n]\s*`)
 	eventLength = regexp.MustCompile(`^\+?P(\d{1,4})([DW])`)
 )
 
@@ -34,7 +36,13 @@ type Imported struct {
 // cover. An event whose title marks it as worked (班, 补班, "make-up workday") gives make-up
 // workdays, and any other gives holidays. Dates are taken as written, with no zone conversion.
 func ReadICS(r io.Reader, first, last Date) (Imported, error) {
-	parsed, err := ics.ParseCalendar(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if err != nil {
+		return Imported{}, err
+	}
+	// Files edited by hand have stray spaces, which the parser refuses. Before a fold they are text.
+	tidy := lineEnd.ReplaceAllString(fold.ReplaceAllString(string(text), "$1"), "\r\n")
+	parsed, err := ics.ParseCalendar(strings.NewReader(strings.TrimSpace(tidy) + "\r\n"))
 	if err != nil {
 		return Imported{}, fmt.Errorf("not an iCalendar (.ics) file: %w", err)
 	}

@@ -45,6 +45,12 @@ func TestMarkedEventsBecomeMakeUpWorkdays(t *testing.T) {
 	}
 }
 
+func TestStraySpacesAndFoldedLinesChangeNothing(t *testing.T) {
+	got, err := readEvents(t, "DTSTART:20250928 |SUMMARY:Make-up | work| day|END:VEVENT  |  |BEGIN:VEVENT\t|DTSTART:20251001")
+	require.NoError(t, err)
+	assert.Equal(t, Imported{dates(t, "2025-10-01"), dates(t, "2025-09-28")}, got)
+}
+
 func TestEveryBadEventIsNamed(t *testing.T) {
 	_, err := readEvents(t, "SUMMARY:A", "SUMMARY:B|DTSTART:20250502|DTEND:20250501", "SUMMARY:C|DTSTART:20250101|RRULE:FREQ=SECONDLY")
 	assert.ErrorContains(t, err, `event 1 ("A"): DTSTART`)

@@ -3,11 +3,9 @@ package report
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 )
 
 // The plot's size; the template's viewBox adds the margins for labels.
@@ -20,6 +18,8 @@ type column struct{ bar, above, line float64 }
 type chart struct {
 	Bars, Above, Line string
 	Days, Levels      []label
+	// Peak gives the height of the tallest column, if the scale cuts it off.
+	Peak *label
 }
 
 type label struct {
@@ -30,19 +30,27 @@ type label struct {
 func (w Week) draw(columnAt func(hour int64) column) chart {
 	var c chart
 	var columns []column
-	highest, width := 0.0, plotWidth/w.To.Sub(w.From).Hours()
+	usual, tallest, tallestAt, width := 0.0, 0.0, 0, plotWidth/w.To.Sub(w.From).Hours()
 	for at := w.From; at.Before(w.To); at = at.Add(time.Hour) {
 		if day := at.Format("Mon 2"); len(c.Days) == 0 || c.Days[len(c.Days)-1].Text != day {
 			c.Days = append(c.Days, label{math.Round(float64(len(columns)) * width), day})
 		}
 		next := columnAt(at.Unix())
-		columns, highest = append(columns, next), max(highest, next.bar+next.above, next.line)
+		if next.bar+next.above > tallest {
+			tallest, tallestAt = next.bar+next.above, len(columns)
+		}
+		columns, usual = append(columns, next), max(usual, next.bar, next.line)
 	}
 
-	top := roundTop(highest)
-	y := func(value float64) float64 { return plotHeight * (1 - value/top) }
+	// One hour of a refused flood would flatten the rest of the week.
+	top := roundTop(max(usual, tallest))
+	if usual > 0 && tallest > 2*roundTop(usual) {
+		top = roundTop(usual)
+		c.Peak = &label{min(max(math.Round((float64(tallestAt)+0.5)*width), 40), plotWidth-40), "up to " + brief(tallest)}
+	}
+	y := func(value float64) float64 { return plotHeight * (1 - min(value/top, 1)) }
 	for _, level := range []float64{0, top / 2, top} {
-		c.Levels = append(c.Levels, label{y(level), message.NewPrinter(language.English).Sprintf("%.*f", max(0, int(1-math.Log10(top/2))), level)})
+		c.Levels = append(c.Levels, label{y(level), brief(level)})
 	}
 	var bars, above, line strings.Builder
 	for i, col := range columns {
@@ -64,11 +72,24 @@ func (w Week) draw(columnAt func(hour int64) column) chart {
 	return c
 }
 
+// brief writes a number in three digits, so that it fits beside a scale.
+func brief(value float64) string {
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
+	units := []string{"", "k", "M", "B"}
+	for value >= 1000 && len(units) > 1 {
+		value, units = value/1000, units[1:]
+	}
+	return strconv.FormatFloat(value, 'f', -1, 32) + units[0]
+}
+
 // roundTop returns the least round number that a scale can end at and still hold a value.
 func roundTop(value float64) float64 {
 	if value <= 0 {
 		return 2
 	}
 	unit := math.Pow(10, math.Floor(math.Log10(value)))
+	if value < 2*unit {
+		unit /= 10
+	}
 	return 2 * unit * math.Ceil(value/unit/2)
 }

@@ -64,6 +64,9 @@ func (t Threshold) whyClient(route *policy.Route) string {
 
 func (t Threshold) basis(e *baseline.Estimate) string {
 	basis := fmt.Sprintf("learned from %d half-hours of %s", e.Samples, e.Basis)
+	if e.Samples == 1 {
+		basis = fmt.Sprint("learned from one half-hour of ", e.Basis)
+	}
 	if t.day.Kind == calendar.Holiday || t.day.Kind == calendar.MakeUpWorkday {
 		basis += fmt.Sprintf(", taking this %s as a %s", t.day.Kind, t.day.Like)
 	}

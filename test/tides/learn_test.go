@@ -92,14 +92,15 @@ func TestEveryFormOfOneLogTeachesTheSame(t *testing.T) {
 	assert.Equal(t, want, schedule(t, s), "a second time")
 
 	for name, args := range map[string][]string{
-		"gzip":              {file(t, zipped.String())},
-		"standard input":    {"-"},
-		"JSON lines":        {file(t, jsonLines.String())},
-		"a log_format":      {"--format", "$msec|$remote_addr|$request_method|$request_uri|$status", file(t, custom.String())},
-		"out of order":      {file(t, strings.Join(shuffled, ""))},
-		"rotated":           {logFile(t, requests[half:]), logFile(t, requests[:half])},
-		"two servers":       {logFile(t, servers[0]), logFile(t, servers[1])},
-		"the same file x 2": {path, path},
+		"gzip":               {file(t, zipped.String())},
+		"standard input":     {"-"},
+		"JSON lines":         {file(t, jsonLines.String())},
+		"a log_format":       {"--format", "$msec|$remote_addr|$request_method|$request_uri|$status", file(t, custom.String())},
+		"out of order":       {file(t, strings.Join(shuffled, ""))},
+		"rotated":            {logFile(t, requests[half:]), logFile(t, requests[:half])},
+		"two servers":        {logFile(t, servers[0]), logFile(t, servers[1])},
+		"a gzipped copy too": {path, file(t, zipped.String())},
+		"the same file x 2":  {path, path},
 	} {
 		run(t, s, "forget", "default")
 		run(t, s, "forget", "static")

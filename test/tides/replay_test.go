@@ -194,3 +194,31 @@ func TestDecisionsNameTheLinesOfAnUntidyLog(t *testing.T) {
 	assert.Contains(t, out.stderr, "1 unreadable lines")
 	assert.Contains(t, out.stderr, "1 lines are left out")
 }
+
+func TestReplayReadsTheDaemonsPromosAndRefusesMistypedOnes(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, "{}")
+	run(t, s, "promos", "add", "drop", "--cron", "0 0 * * *", "--duration", "1h", "--multiplier", "3")
+	promos, log := run(t, s, "promos", "--json").stdout, logFile(t, traffic.Flood("203.0.113.5", "/", today, time.Second, 9))
+	const policy = "periods: []\nroutes: [{name: api, limit: {rate: 1/d, burst: 2}}]"
+	_, printed := replayed(t, policy, log, "--promos", file(t, "\ufeff"+promos))
+	assert.Contains(t, printed, "6 allowed")
+
+	for cause, mistyped := range map[string]string{
+		`unknown field "route"`: strings.Replace(promos, `"cron"`, `"route": "api", "cron"`, 1),
+		"promo 1 has no id":     strings.Replace(promos, `"drop"`, `""`, 1),
+	} {
+		assert.Contains(t, try(t, nil, "", "replay", "--policy", file(t, policy), "--promos", file(t, mistyped), log).stderr, cause)
+	}
+}
+
+func TestReplaySaysWhyAHistoryIsOfNoUse(t *testing.T) {
+	t.Parallel()
+	log := func(from time.Time) string {
+		return logFile(t, traffic.Flood("203.0.113.5", "/", from, time.Minute, 1))
+	}
+	policy := file(t, "{}")
+	for history, cause := range map[string]string{log(today): "8 weeks before", log(today.Add(-70 * day)): "8 weeks before", "-": "standard input twice"} {
+		assert.Contains(t, try(t, nil, "", "replay", "--policy", policy, "--against", policy, "--history", history, log(today)).stderr, cause)
+	}
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tideweir/tideweir/daemon/accesslog"
 	"github.com/tideweir/tideweir/daemon/api"
@@ -42,6 +45,10 @@ func replayCommand() *cobra.Command {
 
 func runReplay(s session, logs []string) error {
 	names := slices.DeleteFunc([]string{s.flag("policy"), s.flag("against")}, func(name string) bool { return name == "" })
+	history, _ := s.Flags().GetStringArray("history")
+	if slices.Contains(history, "-") && (len(names) > 1 || slices.Contains(logs, "-")) {
+		return errors.New("--history - would read standard input twice here; give the history as a file")
+	}
 	setups := make([]replay.Setup, len(names))
 	for i, name := range names {
 		var err error
@@ -55,7 +62,6 @@ func runReplay(s session, logs []string) error {
 	var results []replay.Result
 	actions := make(lineActions, len(logs))
 	err := readLogs(s.Command, logs, true, func(entries iter.Seq2[int, *accesslog.Entry]) (err error) {
-		history, _ := s.Flags().GetStringArray("history")
 		prepare := func(setup *replay.Setup, start time.Time) (err error) {
 			if len(history) > 0 {
 				setup.History, err = summariseLogs(s.Command, history, setup.Policy, start)
@@ -87,10 +93,15 @@ func readPromos(s session, p *policy.Policy) ([]promo.Promo, error) {
 		return nil, err
 	}
 	var list api.List[promo.Promo]
-	if err := json.Unmarshal(content, &list); err != nil || list.Items == nil {
+	decoder := json.NewDecoder(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop)))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&list); err != nil || list.Items == nil {
 		return nil, errors.Join(fmt.Errorf(`%s is not a list of promos such as {"items": [{"id": "sale", …}]}`, name), err)
 	}
-	for _, item := range list.Items {
+	for i, item := range list.Items {
+		if item.ID == "" {
+			return nil, fmt.Errorf("%s: promo %d has no id", name, i+1)
+		}
 		if err := item.Check(p, cmp.Or(item.Start, item.End, time.Now())); err != nil {
 			return nil, fmt.Errorf("%s: promo %q: %w", name, item.ID, err)
 		}
