@@ -92,6 +92,7 @@ func TestASurgeThatHurtsTheBackendShedsNewcomersAndKeepsRegulars(t *testing.T) {
 			began, stop := time.Now(), surge(t, node, script)
 			rig.Eventually(t, "the route is in defence", func() bool { return level(s) == posture.Defence })
 			t.Logf("in defence after %s: %s", time.Since(began), postures(s).Routes[1].Why)
+			s.RunJobs() // the API shows a posture a moment before it is published
 			s.Sync()
 			assert.Equal(t, statuses{200: 20}, node.Statuses(regular, "/", 20))
 			assert.Greater(t, newcomers(node, 60)[429], 30)
