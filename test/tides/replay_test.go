@@ -162,7 +162,7 @@ func TestBacktestLearnsEachLimitFromEarlierRowsOnly(t *testing.T) {
 func TestASteadyAPIClientIsNotRefusedOnceLimitsAreLearned(t *testing.T) {
 	t.Parallel()
 	partner := func(from time.Time) []traffic.Request {
-		return traffic.Flood("203.0.113.5", "/api/feed", from.Add(15*time.Hour), 10*time.Minute, 20)
+		return traffic.Flood("203.0.113.5", "/api/feed", from.Add(7*time.Hour), 10*time.Minute, 20)
 	}
 	history := logFile(t, pastWeek(), partner(today.Add(-day)), partner(today.Add(-2*day)), partner(today.Add(-5*day)), partner(today.Add(-6*day)))
 	_, printed := replayed(t, "{}", logFile(t, partner(today)), "--history", history)
