@@ -78,6 +78,11 @@ func (s *server) addVerdicts() {
 		s.addExport(kind, "csv", "text/csv", verdict.WriteCSV)
 	}
 
+	add(s, endpoint{call: "GET /crawlers", summary: "Page through the addresses verified as crawlers, newest first", roles: readers},
+		func(ctx context.Context, in *Paging) (*reply[List[verdict.Verdict]], error) {
+			return listed(s.control.Store.Verdicts(ctx, verdict.Crawler, in.page()))
+		})
+
 	add(s, endpoint{call: "GET /decisions", summary: "Explain what was decided about a client or a key", roles: readers},
 		func(ctx context.Context, in *whyQuery) (*reply[control.Explanation], error) {
 			return with(s.control.Why(ctx, in.Query))

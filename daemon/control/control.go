@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/access"
+	"github.com/tideweir/tideweir/daemon/crawler"
 	"github.com/tideweir/tideweir/daemon/store"
 )
 
@@ -25,6 +27,8 @@ type Options struct {
 	Store *store.Store
 	Log   *slog.Logger
 	Now   func() time.Time
+	// Resolver verifies crawlers.
+	Resolver *net.Resolver
 	// Epoch is that of the data when the daemon last ran, or "" on a first start.
 	Epoch string
 	// FirstPolicy is stored when Redis is new.
@@ -41,6 +45,8 @@ type Control struct {
 	Metrics *Metrics
 
 	log         *slog.Logger
+	resolver    *net.Resolver
+	claims      *crawler.Claims
 	holder      string
 	epoch       string
 	adminTokens map[string]string
@@ -59,7 +65,7 @@ type Control struct {
 // Open loads the stored state, or writes the first, and publishes it to the edges.
 func Open(ctx context.Context, o Options) (*Control, error) {
 	c := &Control{
-		Store: o.Store, Now: o.Now, Metrics: newMetrics(), log: o.Log,
+		Store: o.Store, Now: o.Now, Metrics: newMetrics(), log: o.Log, resolver: o.Resolver, claims: crawler.NewClaims(),
 		holder: access.NewID("daemon"), adminTokens: map[string]string{},
 	}
 	for secret, name := range o.AdminTokens {

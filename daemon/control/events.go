@@ -61,6 +61,9 @@ func (c *Control) readEvents(ctx context.Context, feed *store.Feed[event.Batch])
 		if len(batch.Events) > 0 && c.Now().Sub(batch.Events[0].Time) > backlog {
 			behind = batch.Events[0].Time
 		}
+		for _, address := range batch.Claims {
+			c.claims.Add(address, c.Now())
+		}
 		for _, offence := range c.observe(batch) {
 			failed = errors.Join(failed, c.banOffender(ctx, offence))
 		}

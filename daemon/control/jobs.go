@@ -48,6 +48,9 @@ func (c *Control) Run(ctx context.Context) {
 	var feeds sync.WaitGroup
 	feeds.Go(func() { c.follow(ctx, "events", func() error { return c.readEvents(ctx, events) }) })
 	feeds.Go(func() { c.follow(ctx, "settlements", func() error { return c.readSettlements(ctx, settlements) }) })
+	for range verifiers {
+		feeds.Go(func() { c.verifyCrawlers(ctx) })
+	}
 	feeds.Wait()
 	<-scheduler.Stop().Done()
 

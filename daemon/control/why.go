@@ -21,7 +21,7 @@ type Explanation struct {
 	Subject   string              `json:"subject"`
 	Status    string              `json:"status"`
 	Refused   time.Time           `json:"refused_at,omitzero" doc:"The time in the reference that was looked up"`
-	Verdicts  []verdict.Verdict   `json:"verdicts" doc:"The bans and allow entries that apply now"`
+	Verdicts  []verdict.Verdict   `json:"verdicts" doc:"The bans, allow entries and verifications that apply now"`
 	Decisions []decision.Decision `json:"decisions" doc:"The last 30 days, newest first"`
 }
 
@@ -61,6 +61,8 @@ func (c *Control) whyRange(ctx context.Context, target netip.Prefix) (e Explanat
 	return e, err
 }
 
+var verdictStates = map[verdict.Kind]string{verdict.Allow: "allowed", verdict.Ban: "banned", verdict.Crawler: "verified as a crawler"}
+
 func (c *Control) rangeStatus(target netip.Prefix, verdicts []verdict.Verdict) string {
 	p := c.Rules().Policy
 	for _, allowed := range p.Allow {
@@ -68,9 +70,9 @@ func (c *Control) rangeStatus(target netip.Prefix, verdicts []verdict.Verdict) s
 			return fmt.Sprintf("allowed: the policy's allow list has %s", allowed)
 		}
 	}
-	for _, kind := range []verdict.Kind{verdict.Allow, verdict.Ban} {
+	for _, kind := range []verdict.Kind{verdict.Allow, verdict.Ban, verdict.Crawler} {
 		if i := slices.IndexFunc(verdicts, func(v verdict.Verdict) bool { return v.Kind == kind }); i >= 0 {
-			v, state := verdicts[i], map[verdict.Kind]string{verdict.Allow: "allowed", verdict.Ban: "banned"}[kind]
+			v, state := verdicts[i], verdictStates[kind]
 			if !v.Expires.IsZero() {
 				state += " until " + v.Expires.In(p.Location()).Format(time.RFC3339)
 			}
@@ -80,6 +82,11 @@ func (c *Control) rangeStatus(target netip.Prefix, verdicts []verdict.Verdict) s
 	for _, proxy := range p.Proxies {
 		if proxy.Contains(target.Addr()) {
 			return fmt.Sprintf("a proxy (%s): not limited as a client", proxy)
+		}
+	}
+	for _, published := range p.Crawlers.Ranges {
+		if published.Contains(target.Addr()) {
+			return fmt.Sprintf("a crawler: the policy lists %s", published)
 		}
 	}
 	return "not banned: each route's limit applies"

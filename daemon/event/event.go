@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"net/netip"
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/client"
@@ -35,12 +36,15 @@ const (
 	WouldChallenge
 	// Solved is a right answer to a challenge. The edge replies itself, so it is neither refused nor passed.
 	Solved
+	// Paced is a verified crawler over its limit.
+	Paced
+	WouldPace
 )
 
 // Action returns the rung of the outcome: allow, challenge, throttle or ban; or else solved.
 func (o Outcome) Action() string {
 	switch o {
-	case Throttled, WouldThrottle, Shed, WouldShed:
+	case Throttled, WouldThrottle, Shed, WouldShed, Paced, WouldPace:
 		return "throttle"
 	case Banned, WouldBan:
 		return "ban"
@@ -58,7 +62,7 @@ func (o Outcome) Refusal() bool { return o >= Throttled && o != Solved }
 
 // Shadow reports whether shadow mode let the request through.
 func (o Outcome) Shadow() bool {
-	return o == WouldThrottle || o == WouldBan || o == WouldShed || o == WouldChallenge
+	return o == WouldThrottle || o == WouldBan || o == WouldShed || o == WouldChallenge || o == WouldPace
 }
 
 // Passed reports whether the request went on to the backend.
@@ -117,4 +121,6 @@ type LLMRefusal struct {
 type Batch struct {
 	Events      []Event
 	LLMRefusals []LLMRefusal
+	// Claims are the addresses of refused requests that said they were a crawler's.
+	Claims []netip.Addr
 }

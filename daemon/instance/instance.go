@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/api"
 	"github.com/tideweir/tideweir/daemon/bundle"
 	"github.com/tideweir/tideweir/daemon/control"
+	"github.com/tideweir/tideweir/daemon/crawler"
 	"github.com/tideweir/tideweir/daemon/local"
 	"github.com/tideweir/tideweir/daemon/store"
 )
@@ -32,6 +34,8 @@ type Settings struct {
 	// RedisPort is the private Redis's; 0 keeps the one that it had, or picks one.
 	RedisPort  int
 	AdminToken string
+	// Resolver is the address of the name server that verifies crawlers; by default the system's.
+	Resolver string
 
 	Version     string
 	FirstPolicy []byte
@@ -85,6 +89,9 @@ func (i *Instance) background(task func(context.Context)) {
 
 func (i *Instance) start(ctx context.Context, s Settings) error {
 	s.Listen = cmp.Or(s.Listen, DefaultListen) // an empty address would be every interface
+	if _, err := netip.ParseAddrPort(s.Resolver); s.Resolver != "" && err != nil {
+		return fmt.Errorf("the resolver %q is not an address with a port, such as 127.0.0.1:53", s.Resolver)
+	}
 	listener, err := local.Listen(s.Listen, "the API", "--listen or TIDEWEIR_LISTEN")
 	if err != nil {
 		return err
@@ -146,7 +153,7 @@ func (i *Instance) startControl(ctx context.Context, dir dataDir, s Settings) er
 		return err
 	}
 	i.Control, err = control.Open(ctx, control.Options{
-		Store: data, Log: s.Log, Now: s.Now, Epoch: epoch, FirstPolicy: s.FirstPolicy,
+		Store: data, Resolver: crawler.NewResolver(s.Resolver), Log: s.Log, Now: s.Now, Epoch: epoch, FirstPolicy: s.FirstPolicy,
 		AdminTokens: map[string]string{s.AdminToken: "admin", i.Contact.Token: "local"},
 	})
 	if errors.Is(err, control.ErrDataLost) {

@@ -151,7 +151,7 @@ func (j *Judge) Observe(events []event.Event) []risk.Offence {
 
 func refusalMetric(outcome event.Outcome) stats.Metric {
 	switch outcome {
-	case event.Throttled:
+	case event.Throttled, event.Paced:
 		return stats.Throttled
 	case event.Shed:
 		return stats.Shed
@@ -173,6 +173,11 @@ func (j *Judge) noteRefusal(e event.Event, route *policy.Route, rules *arm) *ris
 	j.delta.Refusals[stats.Refusal{Client: kind.Subject, Route: kind.Route, Action: kind.Action, Shadow: kind.Shadow}] += int64(e.Count)
 	if kind.Action == "ban" {
 		j.Runs.Add(kind, e.Time, int64(e.Count), func() string { return "refused under a ban" })
+		return nil
+	}
+	if e.Outcome == event.Paced || e.Outcome == event.WouldPace {
+		kind.Cause = "paced"
+		j.Runs.Add(kind, e.Time, int64(e.Count), func() string { return "a verified crawler, over its limit" })
 		return nil
 	}
 	limit := rules.threshold(route, e.Time)

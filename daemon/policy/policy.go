@@ -19,6 +19,7 @@ type Policy struct {
 	Routes   []Route  `json:"routes,omitzero"`
 	AutoBan  AutoBan  `json:"auto_ban,omitzero"`
 	Posture  Posture  `json:"posture,omitzero"`
+	Crawlers Crawlers `json:"crawlers,omitzero"`
 	Plans    []Plan   `json:"plans,omitzero"`
 	Groups   []Group  `json:"groups,omitzero"`
 	Models   []Model  `json:"models,omitzero"`

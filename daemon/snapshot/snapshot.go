@@ -48,7 +48,7 @@ type regulars struct {
 }
 
 type site struct {
-	// Ranges holds the verdict subjects of the policy's allow list and proxies, in hexadecimal.
+	// Ranges holds the verdict subjects of the policy's allow list, proxies and crawlers, in hexadecimal.
 	Ranges      []string `json:"ranges"`
 	StaticTypes []string `json:"static_types"`
 }
@@ -90,7 +90,7 @@ func Compile(from Sources, now time.Time) (Snapshot, error) {
 	addRoutes := func(rules *threshold.Rules) (digests []string) {
 		span := newSpan(rules.Inputs, now)
 		for i := range rules.Routes {
-			digests = append(digests, add(compileRoute(&rules.Routes[i], span, max(from.Nodes, 1))))
+			digests = append(digests, add(compileRoute(&rules.Routes[i], span, max(from.Nodes, 1), crawlerPace(rules.Policy))))
 		}
 		return digests
 	}
@@ -107,12 +107,14 @@ func Compile(from Sources, now time.Time) (Snapshot, error) {
 
 func compileSite(p *policy.Policy) site {
 	s := site{Ranges: []string{}, StaticTypes: policy.StaticTypes}
-	for _, allowed := range p.Allow {
-		s.Ranges = append(s.Ranges, hex.EncodeToString(verdict.Subject(verdict.Allow, allowed.Prefix)))
+	list := func(kind verdict.Kind, ranges []policy.Range) {
+		for _, r := range ranges {
+			s.Ranges = append(s.Ranges, hex.EncodeToString(verdict.Subject(kind, r.Prefix)))
+		}
 	}
-	for _, proxy := range p.Proxies {
-		s.Ranges = append(s.Ranges, hex.EncodeToString(verdict.Subject(verdict.Proxy, proxy.Prefix)))
-	}
+	list(verdict.Allow, p.Allow)
+	list(verdict.Proxy, p.Proxies)
+	list(verdict.Crawler, p.Crawlers.Ranges)
 	return s
 }
 

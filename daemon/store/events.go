@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -58,6 +60,12 @@ func decodeBatch(fields map[string]any) (batch event.Batch, err error) {
 	records, _ := fields["records"].(string)
 	if batch.Events, err = event.Decode(nil, []byte(records)); err != nil {
 		return batch, err
+	}
+	claims, _ := fields["claims"].(string)
+	for claim := range slices.Chunk([]byte(claims), 16) {
+		if address, ok := netip.AddrFromSlice(claim); ok {
+			batch.Claims = append(batch.Claims, address.Unmap())
+		}
 	}
 	if refusals, _ := fields["llm_refusals"].(string); refusals != "" {
 		err = json.Unmarshal([]byte(refusals), &batch.LLMRefusals)

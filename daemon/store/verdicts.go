@@ -40,7 +40,7 @@ func (s *Store) DeleteVerdicts(ctx context.Context, verdicts ...verdict.Verdict)
 func (s *Store) changeVerdicts(ctx context.Context, verdicts []verdict.Verdict, keep bool) error {
 	keys := []string{
 		metaKey, verdictsKey, verdictSetKey, verdictLogKey, verdictExpiryKey,
-		verdictIndexKey(verdict.Ban), verdictIndexKey(verdict.Allow),
+		verdictIndexKey(verdict.Ban), verdictIndexKey(verdict.Allow), verdictIndexKey(verdict.Crawler),
 	}
 	for batch := range slices.Chunk(verdicts, batchSize) {
 		var args []any
@@ -76,13 +76,17 @@ func (s *Store) Verdicts(ctx context.Context, kind verdict.Kind, page Page) ([]v
 // AllVerdicts hands use the verdicts of a kind that have not expired, in order of id, a batch in memory at a time.
 func (s *Store) AllVerdicts(ctx context.Context, kind verdict.Kind, now time.Time, use func(iter.Seq[verdict.Verdict]) error) error {
 	var ids []string
-	members := s.redis.ZScan(ctx, verdictIndexKey(kind), 0, "", batchSize).Iterator()
-	for members.Next(ctx) {
-		ids = append(ids, members.Val())
-		members.Next(ctx) // its score
-	}
-	if err := members.Err(); err != nil {
-		return err
+	for cursor := uint64(0); ; {
+		members, next, err := s.redis.ZScan(ctx, verdictIndexKey(kind), cursor, "", batchSize).Result()
+		if err != nil {
+			return err
+		}
+		for i := 0; i < len(members); i += 2 { // an id, then its score
+			ids = append(ids, members[i])
+		}
+		if cursor = next; cursor == 0 {
+			break
+		}
 	}
 	slices.Sort(ids)
 	var readErr error

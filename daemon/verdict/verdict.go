@@ -18,11 +18,13 @@ type Kind string
 const (
 	Ban   Kind = "ban"
 	Allow Kind = "allow"
+	// Crawler marks an address that the daemon has verified, or a range of the policy's crawlers.
+	Crawler Kind = "crawler"
 	// Proxy marks a range of the policy's proxies. It travels in the snapshot only.
 	Proxy Kind = "proxy"
 )
 
-// Verdict is a ban or an allow entry. A target has at most one of each kind.
+// Verdict is a ban, an allow entry or a verified crawler. A target has at most one of each kind.
 type Verdict struct {
 	ID        string    `json:"id"`
 	Kind      Kind      `json:"kind"`
@@ -107,11 +109,11 @@ func Covering(target netip.Prefix) []netip.Prefix {
 	return ranges
 }
 
-// CoveringIDs returns the id of every ban and allow entry that would apply to the whole of a range.
+// CoveringIDs returns the id of every verdict that would apply to the whole of a range.
 func CoveringIDs(target netip.Prefix) []string {
 	var ids []string
 	for _, wider := range Covering(target) {
-		ids = append(ids, ID(Allow, wider), ID(Ban, wider))
+		ids = append(ids, ID(Allow, wider), ID(Ban, wider), ID(Crawler, wider))
 	}
 	return ids
 }

@@ -16,4 +16,6 @@ return {
   CHALLENGED = 10,
   WOULD_CHALLENGE = 11,
   SOLVED = 12,
+  PACED = 13,
+  WOULD_PACE = 14,
 }

@@ -18,6 +18,7 @@ local char, floor = string.char, math.floor
 ---@field exempt boolean?
 ---@field no_challenge boolean?
 ---@field llm table?
+---@field crawlers Pace? the limit of a verified crawler, unless the route keeps its own
 ---@field steps Step[]
 ---@field daily Step[]
 ---@field ends number
@@ -28,7 +29,7 @@ local char, floor = string.char, math.floor
 ---@field revision string
 ---@field policy integer
 ---@field router Router
----@field ranges table<string, boolean> verdict subjects of the policy's allow list and proxies
+---@field ranges table<string, boolean> verdict subjects of the policy's allow list, proxies and crawlers
 ---@field llm table
 ---@field regulars string? the filter of clients with a history, while some route is in defence
 ---@field keys string[] for challenges and passes; the first signs

@@ -6,11 +6,11 @@ local byte, char, floor, max, sub = string.byte, string.char, math.floor, math.m
 
 local MEMO_SIZE = 50000
 local CLIENT_BAN = { [4] = "b\4\32", [8] = "b\16\64" }
-local STANDINGS = { a = "allowed", b = "banned", p = "proxy" }
-local PRECEDENCE = { allowed = 1, banned = 2, proxy = 3, none = 4 }
+local STANDINGS = { a = "allowed", b = "banned", p = "proxy", c = "crawler" }
+local PRECEDENCE = { allowed = 1, banned = 2, proxy = 3, crawler = 4, none = 5 }
 local NONE = { standing = "none", ends = math.huge }
 
----@alias Standing "none"|"allowed"|"proxy"|"banned"|"banned automatically"
+---@alias Standing "none"|"allowed"|"proxy"|"crawler"|"banned"|"banned automatically"
 
 ---An entry's value is its expiry. Its flags are twice the generation of the full load that it came in or
 ---after, plus 1 if it is automatic; generations below "floor" are left over, and count for nothing.

@@ -37,6 +37,7 @@ type Stack struct {
 	RedisProcess *local.Process
 	RedisServer  local.Redis
 	Upstream     *standin.Upstream
+	Names        *Names
 	// UpstreamAddress is the stand-in's host and port.
 	UpstreamAddress string
 
@@ -50,7 +51,7 @@ type Stack struct {
 // error that it did not Expect.
 func Start(t testing.TB, policy string) *Stack {
 	t.Helper()
-	s := &Stack{t: t, Upstream: standin.New(), DaemonLog: newLog(t, "the daemon", `level=(INFO|WARN)`)}
+	s := &Stack{t: t, Upstream: standin.New(), Names: startNames(t), DaemonLog: newLog(t, "the daemon", `level=(INFO|WARN)`)}
 	s.offset.Store(int64(time.Until(Epoch)))
 
 	upstream := httptest.NewServer(s.Upstream)
@@ -70,7 +71,7 @@ func Start(t testing.TB, policy string) *Stack {
 
 	s.settings = instance.Settings{
 		Listen: Address(FreePort(t)), DataDir: t.TempDir(), RedisURL: s.RedisServer.URL(), AdminToken: access.NewTokenSecret(),
-		Version: "test", FirstPolicy: []byte(policy), Now: s.Now, Log: slog.New(slog.NewTextHandler(s.DaemonLog, nil)),
+		Resolver: s.Names.address, Version: "test", FirstPolicy: []byte(policy), Now: s.Now, Log: slog.New(slog.NewTextHandler(s.DaemonLog, nil)),
 	}
 	s.API = remote.Daemon{URL: "http://" + s.settings.Listen, Token: s.settings.AdminToken}
 	require.NoError(t, s.StartDaemon())

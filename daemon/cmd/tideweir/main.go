@@ -37,7 +37,7 @@ func newRoot() *cobra.Command {
 	flags.String("data-dir", defaultDataDir(), "the daemon's data folder")
 	root.AddCommand(
 		upCommand(), serveCommand(), bundleCommand(), checkCommand(), applyCommand(), policyCommand(),
-		thresholdsCommand(), promosCommand(), verdictsCommand("ban"), verdictsCommand("allow"), whyCommand(),
+		thresholdsCommand(), promosCommand(), verdictsCommand("ban"), verdictsCommand("allow"), crawlersCommand(), whyCommand(),
 		keysCommand(), usageCommand(), alertsCommand(), nodesCommand(), tokensCommand(), auditCommand(),
 		learnCommand(), forgetCommand(), holidaysCommand(), postureCommand(), refusalsCommand(), trialCommand(),
 		replayCommand(), backtestCommand(), reportCommand(),

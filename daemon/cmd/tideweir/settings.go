@@ -20,7 +20,7 @@ import (
 )
 
 // Secrets have no flag, because anyone on the machine can read a command line.
-var settingNames = []string{"listen", "data_dir", "redis_url", "edge_redis_url", "redis_port", "admin_token", "url", "token", "site_listen", "upstream"}
+var settingNames = []string{"listen", "data_dir", "redis_url", "edge_redis_url", "redis_port", "resolver", "admin_token", "url", "token", "site_listen", "upstream"}
 
 func defaultDataDir() string {
 	if os.Geteuid() == 0 {
@@ -78,6 +78,7 @@ func addDaemonFlags(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().String("listen", instance.DefaultListen, "address of the API")
 	cmd.Flags().String("redis-url", "", "Redis to use instead of a private one; with a password, use TIDEWEIR_REDIS_URL")
 	cmd.Flags().String("edge-redis-url", "", "how Nginx reaches Redis, if that differs")
+	cmd.Flags().String("resolver", "", "name server that verifies crawlers, such as 127.0.0.1:53 (default: the system's)")
 	cmd.Flags().Int("redis-port", 0, "port of the private Redis (default: the one it had, at first 7781)")
 	return cmd
 }
@@ -86,7 +87,8 @@ func daemonSettings(cmd *cobra.Command, v *viper.Viper) instance.Settings {
 	return instance.Settings{
 		Listen: v.GetString("listen"), DataDir: v.GetString("data_dir"), AdminToken: v.GetString("admin_token"),
 		RedisURL: v.GetString("redis_url"), EdgeRedisURL: v.GetString("edge_redis_url"), RedisPort: v.GetInt("redis_port"),
-		Version: version, FirstPolicy: []byte("{}\n"), Now: time.Now, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+		Resolver: v.GetString("resolver"),
+		Version:  version, FirstPolicy: []byte("{}\n"), Now: time.Now, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
 	}
 }
 

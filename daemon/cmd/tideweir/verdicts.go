@@ -61,6 +61,10 @@ func verdictsCommand(kind verdict.Kind) *cobra.Command {
 	return group(name, lister("Show the "+string(kind)+" list", "/"+name, verdictHeader, verdictRow), add, remove, load, export)
 }
 
+func crawlersCommand() *cobra.Command {
+	return lister("List the addresses that are verified as crawlers", "/crawlers", verdictHeader, verdictRow)("crawlers")
+}
+
 func whyCommand() *cobra.Command {
 	return clientCommand("why REFERENCE|ADDRESS|KEY", "Explain what was decided about a client or a key in the last 30 days", func(s session, args []string) error {
 		ask := func(query string) error {

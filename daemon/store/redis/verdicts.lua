@@ -1,12 +1,13 @@
 -- Writes verdicts, both whole for the daemon and in short for the edges: a full set, and a numbered log
 -- in which an edge can tell that it has missed something. An empty record deletes.
 
-local meta, records, edge_set, edge_log, expiry, bans, allows = unpack(KEYS)
+local meta, records, edge_set, edge_log, expiry, bans, allows, crawlers = unpack(KEYS)
+local indexes = { b = bans, a = allows, c = crawlers }
 local LOG_LENGTH = 100000
 
 for i = 1, #ARGV, 6 do
   local id, subject, record, terms, created, expires = unpack(ARGV, i, i + 5)
-  local index = subject:sub(1, 1) == "b" and bans or allows
+  local index = indexes[subject:sub(1, 1)]
   redis.call("ZREM", expiry, id)
   if record == "" then
     redis.call("HDEL", records, id)

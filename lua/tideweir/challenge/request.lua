@@ -1,5 +1,7 @@
 -- Reads what a challenge needs to know out of a request's target and headers.
 
+local crawler = require("tideweir.crawler")
+
 -- The page puts its answer last in the query.
 local MARK, ANSWER = "_tideweir=", "^(.*)[?&]_tideweir=([^&]*)$"
 local PAGES = { document = true, iframe = true, frame = true }
@@ -29,9 +31,9 @@ end
 ---@param agent string?
 ---@return boolean
 function M.wants_page(accept, destination, agent)
-  -- Crawlers name their home as "+http…". They come back after a 429, but drop a page that gives 403.
+  -- Crawlers come back after a 429, but drop a page that gives 403.
   return (accept or ""):find("text/html", 1, true) ~= nil and PAGES[destination or "document"] == true
-    and not (agent or ""):find("+http", 1, true)
+    and not crawler.claimed_by(agent)
 end
 
 return M

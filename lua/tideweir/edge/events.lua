@@ -11,9 +11,11 @@ local now, start_time, var = ngx.now, ngx.req.start_time, ngx.var
 local FORMAT = 1
 -- While the daemon is away, the stream keeps this many batches, or about this many bytes of large ones.
 local STREAM_BATCHES, STREAM_BYTES = 20000, 128 * 2 ^ 20
-local MAX_LLM_REFUSALS = 500
+local MAX_LLM_REFUSALS, MAX_CLAIMS = 500, 100
+local IPV4_MAPPED = ("\0"):rep(10) .. "\255\255"
 
 local llm_refusals, llm_refusal_of = {}, {}
+local claims, claimed = {}, {}
 
 local leaving = false
 
@@ -47,6 +49,13 @@ function M.record_llm_refusal(client, route, refusal)
   end
 end
 
+---@param address string of a request that says it is a crawler's
+function M.record_claim(address)
+  if not claimed[address] and #claims < MAX_CLAIMS then
+    claimed[address], claims[#claims + 1] = true, #address == 4 and IPV4_MAPPED .. address or address
+  end
+end
+
 function M.flush()
   if redis.down then
     return
@@ -57,9 +66,11 @@ function M.flush()
   elseif records == "" then
     return
   end
+  local addresses = table.concat(claims)
+  claims, claimed = {}, {}
   local length = math.min(STREAM_BATCHES, math.floor(STREAM_BYTES / (#records + #refusals)))
   local reply, err = redis.call("xadd", keys.EVENTS, "MAXLEN", "~", length, "*",
-    "format", FORMAT, "records", records, "llm_refusals", refusals)
+    "format", FORMAT, "records", records, "llm_refusals", refusals, "claims", addresses)
   if reply == false then
     error(err, 0)
   end

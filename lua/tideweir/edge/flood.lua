@@ -3,6 +3,8 @@
 local challenge = require("tideweir.edge.challenge")
 local client_hash = require("tideweir.flood.client_hash")
 local clients = require("tideweir.client")
+local crawler = require("tideweir.crawler")
+local events = require("tideweir.edge.events")
 local guard = require("tideweir.flood.guard")
 local outcomes = require("tideweir.outcome")
 local refusals = require("tideweir.edge.refusal")
@@ -15,14 +17,19 @@ local counters = ngx.shared.tideweir_counters --[[@as Counters]]
 -- Counting from 2027 rather than 1970 leaves a double enough digits to add a microsecond.
 local COUNTER_EPOCH = 1798761600
 
--- The outcomes that we answer ourselves.
-local STOPS = {}
-for _, outcome in pairs(outcomes) do
-  STOPS[outcome] = false
+---@param names string
+---@return table<Outcome, boolean>
+local function among(names)
+  local set = {}
+  for name, outcome in pairs(outcomes) do
+    set[outcome] = (" " .. names .. " "):find(" " .. name .. " ", 1, true) ~= nil
+  end
+  return set
 end
-for _, name in ipairs({ "THROTTLED", "BANNED", "SHED", "CHALLENGED", "SOLVED" }) do
-  STOPS[outcomes[name]] = true
-end
+
+-- The outcomes that we answer ourselves, and those after which a crawler's claim is passed on.
+local STOPS = among("THROTTLED BANNED SHED PACED CHALLENGED SOLVED")
+local CLAIMS = among("THROTTLED BANNED WOULD_THROTTLE WOULD_BAN")
 
 local FORM_ADVICE = "\nYour form was not sent. Open any page of this site in another tab, then reload this one."
 
@@ -63,6 +70,10 @@ function M.check(metered)
     time + state.skew, time - COUNTER_EPOCH, snapshot.regulars,
     (metered or route.llm) and challenge.caller or challenge.visitor)
   var._tw = limited_by.marks[outcome] .. client
+  -- Only a crawler that meets a limit needs verifying, so other requests pay nothing for it.
+  if CLAIMS[outcome] and crawler.claimed_by(var.http_user_agent) then
+    events.record_claim(address)
+  end
   if STOPS[outcome] then
     return route, outcome, wait, limited_by
   end

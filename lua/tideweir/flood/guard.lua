@@ -58,6 +58,24 @@ local function defend(counters, route, limit, client, now, counter_time, known, 
   return route.shadow and outcome.WOULD_SHED or outcome.SHED, SHED_WAIT
 end
 
+---A crawler that is refused comes back later, so in defence it waits with the newcomers.
+---@param counters Counters
+---@param route Route
+---@param limit Limit
+---@param client string
+---@param counter_time number
+---@return Outcome
+---@return number? wait
+local function pace_crawler(counters, route, limit, client, counter_time)
+  local wait = bucket.take(counters, route.crawlers or limit, client, counter_time)
+  if wait then
+    return route.shadow and outcome.WOULD_PACE or outcome.PACED, wait
+  elseif limit.newcomers and bucket.take(counters, limit.newcomers, "", counter_time) then
+    return route.shadow and outcome.WOULD_SHED or outcome.SHED, SHED_WAIT
+  end
+  return outcome.ALLOWED
+end
+
 ---@param lists Verdicts
 ---@param counters Counters
 ---@param route Route
@@ -86,7 +104,9 @@ function M.decide(lists, counters, route, address, client, now, counter_time, kn
     return route.shadow and outcome.WOULD_BAN or outcome.BANNED, ends - now
   end
   local limit = schedule.limit(route, now)
-  if limit.newcomers then
+  if standing == "crawler" then
+    return pace_crawler(counters, route, limit, client, counter_time)
+  elseif limit.newcomers then
     return defend(counters, route, limit, client, now, counter_time, known, visitor)
   end
   local wait = bucket.take(counters, limit, client, counter_time)
