@@ -44,7 +44,8 @@ func TestOnlyACrawlerWhoseNameLeadsBackToItGetsTheCrawlersLimit(t *testing.T) {
 	s.Names.Set("crawl-1.googlebot.com", "203.0.113.1")
 	s.Names.Set("1."+strings.Repeat("0.", 23)+"8.b.d.0.1.0.0.2.ip6.arpa", "msnbot-6.search.msn.com")
 	s.Names.Set("msnbot-6.search.msn.com", "2001:db8::1")
-	s.Names.Set("2.113.0.203.in-addr.arpa", "crawl-1.googlebot.com")
+	s.Names.Set("2.113.0.203.in-addr.arpa", "crawl-2.googlebot.com")
+	s.Names.Set("crawl-2.googlebot.com", "203.0.113.200")
 	s.Names.Set("3.113.0.203.in-addr.arpa", "crawl.notgooglebot.com")
 	s.Names.Set("crawl.notgooglebot.com", "203.0.113.3")
 
@@ -54,7 +55,7 @@ func TestOnlyACrawlerWhoseNameLeadsBackToItGetsTheCrawlersLimit(t *testing.T) {
 	}
 	node.Statuses("203.0.113.5", "/", 5)
 	rig.Eventually(t, "all are looked up", func() bool {
-		return len(crawlers(s)) >= 2 && s.Names.Asked("crawl-1.googlebot.com") >= 2 && s.Names.Asked("4.113.0.203.in-addr.arpa") > 0
+		return len(crawlers(s)) >= 2 && s.Names.Asked("crawl-2.googlebot.com") > 0 && s.Names.Asked("4.113.0.203.in-addr.arpa") > 0
 	})
 	s.Sync()
 
