@@ -79,4 +79,8 @@ func (l *lines) fill() {
 		size += n
 	}
 	l.rest = string(l.buffer[:size])
+	// Servers escape a carriage return inside a line, so in a block with no line feed it is the line end.
+	if !strings.Contains(l.rest, "\n") {
+		l.rest = strings.ReplaceAll(l.rest, "\r", "\n")
+	}
 }

@@ -70,6 +70,17 @@ func TestEveryFormatGivesTheSameEntry(t *testing.T) {
 	}
 }
 
+func TestEveryLineEndGivesTheSameLines(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		for _, count := range []int{3, 3000} {
+			entries, reader := read(t, strings.NewReader(strings.Repeat(combinedLine+end, count)), "")
+			require.Len(t, entries, count, "%q", end)
+			assert.Equal(t, count, entries[count-1].Line, "%q", end)
+			assert.Zero(t, reader.Stats().Unreadable, "%q", end)
+		}
+	}
+}
+
 func TestPathsAreNormalisedAsNginxDoes(t *testing.T) {
 	for target, want := range map[string]string{
 		"/a/./b/../c": "/a/c", "/a/b/..": "/a/", "/a/.": "/a/", "//a//": "/a/", "/.env": "/.env", "/a/...": "/a/...",
