@@ -107,6 +107,10 @@ func CheckFree(address, purpose, setting string) (*net.TCPAddr, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A child that is being forked has a copy of the socket, which Close alone would leave listening.
+	if socket, err := listener.(*net.TCPListener).SyscallConn(); err == nil {
+		_ = socket.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
+	}
 	return listener.Addr().(*net.TCPAddr), listener.Close()
 }
 
