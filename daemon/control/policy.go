@@ -46,7 +46,7 @@ func (c *Control) ApplyPolicy(ctx context.Context, s Submission) (*Rules, error)
 	if s.Accepts != nil && !s.Accepts(current.Version) {
 		return nil, fault.Stale("the policy has changed: it is now at version %d", current.Version)
 	}
-	next := current.withPolicy(current.Version+1, s.Source, p)
+	next := current.withPolicy(current.Version+1, p)
 	version := store.PolicyVersion{Version: next.Version, By: s.By, Time: c.Now().UTC(), Note: s.Note}
 	if err := c.Store.AddPolicy(ctx, version, s.Source); err != nil {
 		return nil, err

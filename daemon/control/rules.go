@@ -16,7 +16,6 @@ import (
 type Rules struct {
 	threshold.Rules
 	Version int
-	Source  []byte
 	Orders  []posture.Order
 
 	candidateSource []byte
@@ -30,8 +29,8 @@ type Rules struct {
 // Rules returns what is in force now.
 func (c *Control) Rules() *Rules { return c.rules.Load() }
 
-func (r Rules) withPolicy(version int, source []byte, p *policy.Policy) *Rules {
-	r.Version, r.Source, r.Rules = version, source, r.WithPolicy(p)
+func (r Rules) withPolicy(version int, p *policy.Policy) *Rules {
+	r.Version, r.Rules = version, r.WithPolicy(p)
 	return &r
 }
 
@@ -67,7 +66,7 @@ func (c *Control) loadRules(ctx context.Context, firstPolicy []byte) error {
 	if err := c.takeChallengeKeys(ctx, &rules); err != nil {
 		return err
 	}
-	c.rules.Store(rules.withPolicy(latest[0].Version, source, p))
+	c.rules.Store(rules.withPolicy(latest[0].Version, p))
 	return nil
 }
 

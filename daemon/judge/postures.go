@@ -91,14 +91,13 @@ func (j *Judge) Tick(now time.Time) {
 		route := &j.current.Routes[i]
 		if w := j.routes[route.Name]; automatic(route) {
 			expected := j.current.threshold(route, now).Expected()
-			j.step(w, route.Name, expected, now, elapsed)
+			j.step(w, route.Name, expected, false, now, elapsed)
 			siteExpected += cmp.Or(expected, w.reading.Expected)
 			known = known && (expected > 0 || w.reading.Rate == 0)
 			defending = defending || w.state.Level == posture.Defence
 		}
 	}
-	j.site.reading.Guessed = !known
-	j.step(j.site, "", siteExpected, now, elapsed)
+	j.step(j.site, "", siteExpected, !known, now, elapsed)
 
 	j.Regulars.Review(now, func(id client.ID) bool {
 		return !defending && j.site.state.Level != posture.Defence && j.spells[id] == nil
@@ -112,9 +111,8 @@ func (j *Judge) Tick(now time.Time) {
 	}
 }
 
-func (j *Judge) step(w *watch, route string, expected float64, now time.Time, elapsed time.Duration) {
+func (j *Judge) step(w *watch, route string, expected float64, guessed bool, now time.Time, elapsed time.Duration) {
 	rules := j.current.Policy.PostureRules()
-	guessed := w == j.site && w.reading.Guessed
 	// Without a baseline, a rise that does no harm has to become the usual.
 	w.reading = w.pulse.Read(now, expected, rules, w.state.Level != posture.Defence)
 	w.reading.Guessed = w.reading.Guessed || guessed

@@ -30,12 +30,11 @@ type Promo struct {
 // Multipliers returns by how much the promo raises a route's total and one client's limit, at a strength
 // from 0 to 1. A multiplier of 1 is no change.
 func (p Promo) Multipliers(route *policy.Route, strength float64) (total, perClient float64) {
-	named := slices.Contains(p.Routes, route.Name)
-	if len(p.Routes) > 0 && !named {
+	if !p.Covers(route) {
 		return 1, 1
 	}
 	perClient = cmp.Or(p.ClientMultiplier, min(p.Multiplier, maxDefaultClientMultiplier))
-	if route.Sensitive && !named {
+	if route.Sensitive && len(p.Routes) == 0 {
 		perClient = 1
 	}
 	return 1 + (p.Multiplier-1)*strength, 1 + (perClient-1)*strength

@@ -13,7 +13,7 @@ import (
 // Summarise turns a log into what each of a policy's routes saw in each half-hour.
 func Summarise(p *policy.Policy, entries iter.Seq2[int, *accesslog.Entry], emit func(baseline.Summary)) (late uint64) {
 	matcher, ownRates := policy.NewMatcher(p), map[string]float64{}
-	for _, route := range p.AllRoutes() {
+	for _, route := range matcher.Routes {
 		ownRates[route.Name] = route.Limit.Rate.PerSecond()
 	}
 	collector := baseline.NewCollector(p.Calendar(), func(route string) float64 { return ownRates[route] }, emit)

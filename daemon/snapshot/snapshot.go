@@ -88,9 +88,9 @@ func Compile(from Sources, now time.Time) (Snapshot, error) {
 		Site: add(compileSite(from.Policy)), LLM: add(compileLLM(from.Policy, from.CallScript, now)),
 	}
 	addRoutes := func(rules *threshold.Rules) (digests []string) {
-		span := newSpan(rules.Inputs, now)
+		span, crawlers := newSpan(rules.Inputs, now), crawlerPace(rules.Policy)
 		for i := range rules.Routes {
-			digests = append(digests, add(compileRoute(&rules.Routes[i], span, max(from.Nodes, 1), crawlerPace(rules.Policy))))
+			digests = append(digests, add(compileRoute(&rules.Routes[i], span, max(from.Nodes, 1), crawlers)))
 		}
 		return digests
 	}

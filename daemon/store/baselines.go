@@ -45,11 +45,7 @@ func (s *Store) DeleteHistory(ctx context.Context, route string) error {
 
 // Regulars returns the stored memory of regular clients, or nil.
 func (s *Store) Regulars(ctx context.Context) ([]byte, error) {
-	stored, err := s.redis.Get(ctx, regularsKey).Bytes()
-	if err != nil {
-		return nil, ignoreNil(err)
-	}
-	return stored, nil
+	return bytesOrNil(s.redis.Get(ctx, regularsKey))
 }
 
 // PutRegulars stores the memory of regular clients.

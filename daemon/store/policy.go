@@ -42,11 +42,7 @@ func (s *Store) PolicyVersions(ctx context.Context, page Page) ([]PolicyVersion,
 
 // PolicySource returns the source of a version, or nil when there is no such version.
 func (s *Store) PolicySource(ctx context.Context, version int) ([]byte, error) {
-	source, err := s.redis.HGet(ctx, policySourcesKey, strconv.Itoa(version)).Bytes()
-	if err != nil {
-		return nil, ignoreNil(err)
-	}
-	return source, nil
+	return bytesOrNil(s.redis.HGet(ctx, policySourcesKey, strconv.Itoa(version)))
 }
 
 // Promos returns every stored promo.

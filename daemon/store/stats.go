@@ -127,11 +127,7 @@ func (s *Store) ReportWeeks(ctx context.Context) ([]string, error) {
 
 // Report returns the stored report of a week, or nil.
 func (s *Store) Report(ctx context.Context, week string) ([]byte, error) {
-	page, err := s.redis.HGet(ctx, reportsKey, week).Bytes()
-	if err != nil {
-		return nil, ignoreNil(err)
-	}
-	return page, nil
+	return bytesOrNil(s.redis.HGet(ctx, reportsKey, week))
 }
 
 // PutReport stores a week's report, and drops those more than a year old.

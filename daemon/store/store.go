@@ -175,6 +175,14 @@ func scored(member string, at time.Time) redis.Z {
 	return redis.Z{Score: float64(at.UnixMilli()), Member: member}
 }
 
+func bytesOrNil(reply *redis.StringCmd) ([]byte, error) {
+	stored, err := reply.Bytes()
+	if err != nil {
+		return nil, ignoreNil(err)
+	}
+	return stored, nil
+}
+
 func ignoreNil(err error) error {
 	if errors.Is(err, redis.Nil) {
 		return nil

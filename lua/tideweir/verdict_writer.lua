@@ -19,10 +19,7 @@ end
 ---@return boolean all_fitted
 function M.apply(store, entries, now)
   local generation, shapes = store:get("generation") or 0, store:get("shapes") or ""
-  local in_use, changed, all_fitted = {}, false, true
-  for at = 1, #shapes, 3 do
-    in_use[shapes:sub(at, at + 2)] = true
-  end
+  local in_use, changed, all_fitted = verdicts.shape_set(shapes), false, true
   for i = 1, #entries, 2 do
     local subject, terms = entries[i], entries[i + 1]
     local shape, millis = subject:sub(1, 3), tonumber(terms:sub(2))

@@ -37,6 +37,16 @@ function M.is_client_ban(shape)
   return shape == CLIENT_BAN[4] or shape == CLIENT_BAN[8]
 end
 
+---@param packed string the store's "shapes"
+---@return table<string, boolean>
+function M.shape_set(packed)
+  local set = {}
+  for at = 1, #packed, 3 do
+    set[sub(packed, at, at + 2)] = true
+  end
+  return set
+end
+
 ---Returns a view that is up to date: the one given, unless the lists' ranges or the policy's have changed.
 ---@param lists Verdicts?
 ---@param store VerdictStore
@@ -51,10 +61,7 @@ function M.refresh(lists, store, fixed)
     store = store, fixed = fixed, version = version, floor = store:get("floor") or 0,
     client_bans = false, shapes = {}, memo = {}, memo_size = 0,
   }
-  local in_use, stored = {}, store:get("shapes") or ""
-  for at = 1, #stored, 3 do
-    in_use[sub(stored, at, at + 2)] = true
-  end
+  local in_use = M.shape_set(store:get("shapes") or "")
   for subject in pairs(fixed) do
     in_use[sub(subject, 1, 3)] = true
   end

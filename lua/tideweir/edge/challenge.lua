@@ -1,6 +1,7 @@
 -- The proof-of-work challenge for the request at hand: serves the page, takes its answer, and reads the pass.
 
 local bucket = require("tideweir.flood.bucket")
+local crypto = require("tideweir.edge.crypto")
 local libraries = require("tideweir.edge.libraries")
 local page = require("tideweir.challenge_page")
 local redis = require("tideweir.edge.redis")
@@ -24,11 +25,7 @@ local hashes = {
   sign = function(key, text)
     return to_hex(ngx.hmac_sha1(key, text))
   end,
-  sha256 = function(text)
-    local hash = libraries.sha256:new()
-    hash:update(text)
-    return hash:final()
-  end,
+  sha256 = crypto.sha256,
 }
 
 -- Split once, so that serving the page is one concatenation.
@@ -113,7 +110,7 @@ M.caller = {
 ---Sends the page. Nothing in it comes from the request.
 ---@param route Route
 function M.serve(route)
-  local id, reference = to_hex(libraries.random.bytes(8)), refusals.reference()
+  local id, reference = crypto.random_hex(8), refusals.reference()
   local challenge = ticket.issue(hashes, state.snapshot.keys, challenge_terms(route, refusals.client()), id,
     state.now() + CHALLENGE_SECONDS)
   ngx.header["Content-Security-Policy"] = page.policy

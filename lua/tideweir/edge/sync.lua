@@ -1,9 +1,9 @@
 -- Copies the snapshot, the verdicts and the fleet's time from Redis into shared memory. One worker does.
 
 local cjson = require("cjson")
+local crypto = require("tideweir.edge.crypto")
 local faults = require("tideweir.edge.faults")
 local keys = require("tideweir.edge.keys")
-local libraries = require("tideweir.edge.libraries")
 local redis = require("tideweir.edge.redis")
 local settings = require("tideweir.settings")
 local snapshots = require("tideweir.snapshot")
@@ -211,7 +211,7 @@ local M = {}
 
 ---Names this Nginx. The name lasts through reloads.
 function M.introduce()
-  shared:safe_add("node", libraries.string.to_hex(libraries.random.bytes(6)))
+  shared:safe_add("node", crypto.random_hex(6))
   shared:safe_add("errors", 0) -- made later, in a full dict, it would evict a part of the snapshot
   local file = io.open("/proc/sys/kernel/hostname")
   if file then

@@ -1,8 +1,8 @@
 -- This worker's open LLM calls: it renews their leases, and gets each one's settlement to Redis.
 
 local cjson = require("cjson")
+local crypto = require("tideweir.edge.crypto")
 local faults = require("tideweir.edge.faults")
-local libraries = require("tideweir.edge.libraries")
 local redis = require("tideweir.edge.redis")
 local script = require("tideweir.edge.llm.script")
 local settlement = require("tideweir.llm.settlement")
@@ -134,7 +134,7 @@ end
 ---Gives a call its id and ties it to the request, so that the log phase settles it however the request ends.
 ---@param call Call
 function M.add(call)
-  id_prefix = id_prefix or libraries.string.to_hex(libraries.random.bytes(8)) .. "-"
+  id_prefix = id_prefix or crypto.random_hex(8) .. "-"
   serial = serial + 1
   call.id, call.renewed_at, call.heard_at = id_prefix .. serial, ngx.now(), ngx.now()
   by_id[call.id], M.open = call, M.open + 1

@@ -1,5 +1,6 @@
 -- Finds the caller's API key, and keeps it from the upstream and from Nginx's logs.
 
+local crypto = require("tideweir.edge.crypto")
 local libraries = require("tideweir.edge.libraries")
 local request_line = require("tideweir.edge.llm.request_line")
 
@@ -51,9 +52,7 @@ end
 ---@param secret string
 ---@return string
 local function hash(secret)
-  local digest = libraries.sha256:new()
-  digest:update(secret)
-  return libraries.string.to_hex(digest:final())
+  return libraries.string.to_hex(crypto.sha256(secret))
 end
 
 ---Also takes every key out of the query, before anything can log it.

@@ -1,0 +1,20 @@
+-- Hashes and random values, from Nginx's OpenSSL.
+local libraries = require("tideweir.edge.libraries")
+
+local M = {}
+
+---@param text string
+---@return string digest 32 bytes
+function M.sha256(text)
+  local hash = libraries.sha256:new()
+  hash:update(text)
+  return hash:final()
+end
+
+---@param bytes integer
+---@return string
+function M.random_hex(bytes)
+  return libraries.string.to_hex(libraries.random.bytes(bytes))
+end
+
+return M
