@@ -70,6 +70,9 @@ func New(c *control.Control, edge bundle.Settings, log *slog.Logger) http.Handle
 	s.addUsage()
 	s.addAccess()
 	s.addFleet()
+	s.addClients()
+	s.addAlerts()
+	s.addAgents()
 	return engine
 }
 

@@ -7,19 +7,12 @@ import (
 	"slices"
 
 	"github.com/tideweir/tideweir/daemon/access"
-	"github.com/tideweir/tideweir/daemon/alert"
 	"github.com/tideweir/tideweir/daemon/bundle"
 	"github.com/tideweir/tideweir/daemon/store"
 )
 
 type bundleQuery struct {
 	Path string `query:"path" default:"/etc/nginx/tideweir" maxLength:"1000" doc:"The folder into which it will be unpacked"`
-}
-
-// AlertState is an alert, and whether it is still open.
-type AlertState struct {
-	alert.Alert
-	Open bool `json:"open"`
 }
 
 func (s *server) addFleet() {
@@ -38,15 +31,5 @@ func (s *server) addFleet() {
 			nodes, err := s.control.Store.Nodes(ctx)
 			slices.SortFunc(nodes, func(a, b store.Node) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID)) })
 			return paged(nodes, *in, err)
-		})
-
-	add(s, endpoint{call: "GET /alerts", summary: "List the alerts, newest first", roles: readers},
-		func(ctx context.Context, in *Paging) (*reply[List[AlertState]], error) {
-			alerts, total, err := s.control.Store.Alerts(ctx, in.page())
-			states := make([]AlertState, len(alerts))
-			for i, a := range alerts {
-				states[i] = AlertState{a, a.OpenAt(s.control.Now())}
-			}
-			return listed(states, total, err)
 		})
 }

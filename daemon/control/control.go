@@ -53,6 +53,7 @@ type Control struct {
 	trouble     atomic.Pointer[error]
 	rules       atomic.Pointer[Rules]
 	watch       *watch
+	courier     courier
 	// learnedFor is the policy version and the day for which baselines were last learned, under learnLock.
 	learnedFor [2]int
 	// defenceAlert is the id of the open alert about defence, under rulesLock.

@@ -2,14 +2,11 @@ package control
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/tideweir/tideweir/daemon/client"
-	"github.com/tideweir/tideweir/daemon/decision"
 	"github.com/tideweir/tideweir/daemon/event"
 	"github.com/tideweir/tideweir/daemon/judge"
 	"github.com/tideweir/tideweir/daemon/policy"
@@ -99,24 +96,6 @@ func (c *Control) observe(batch event.Batch) (offences []risk.Offence) {
 	return offences
 }
 
-func (c *Control) observeLLMRefusal(r event.LLMRefusal) {
-	c.Metrics.llmRefusals.WithLabelValues(r.Route, r.Code).Add(float64(r.Count))
-	at := time.UnixMilli(int64(r.Seconds * 1000))
-	add := func(subject, reason string) {
-		kind := decision.Kind{Subject: subject, Action: "refuse", Route: r.Route, Cause: r.Code + r.Key}
-		c.watch.judge.Runs.Add(kind, at, r.Count, func() string { return reason })
-	}
-	forClient := r.Reason
-	if r.Key != "" {
-		add(r.Key, r.Reason)
-		forClient = r.Key + ": " + r.Reason
-	}
-	raw, _ := hex.DecodeString(r.Client)
-	if id := client.FromBytes(raw); !id.IsZero() {
-		add(id.String(), forClient)
-	}
-}
-
 // FlushDecisions stores the refusals that have been counted since it last ran.
 func (c *Control) FlushDecisions(ctx context.Context) error {
 	c.watch.flushLock.Lock()
@@ -136,7 +115,7 @@ func (c *Control) flushStats(ctx context.Context) error {
 	return c.Store.AddStats(ctx, delta, c.Now())
 }
 
-func (c *Control) saveRegulars(ctx context.Context) (err error) {
+func (c *Control) saveMemory(ctx context.Context) (err error) {
 	var encoded []byte
 	c.withJudge(func(j *judge.Judge) { encoded, err = j.Regulars.MarshalBinary() })
 	if err != nil {

@@ -20,9 +20,11 @@ func (c *Control) jobs() []job {
 		{"baselines", "* * * * * *", c.learnFromTraffic},
 		{"postures", "* * * * * *", c.followPostures},
 		{"stats", "* * * * * *", c.flushStats},
-		{"regulars", "40 */5 * * * *", c.saveRegulars},
+		{"memory", "40 */5 * * * *", c.saveMemory},
 		{"report", "50 10,40 * * * *", c.writeWeeklyReport},
 		{"challenge-keys", "15 * * * * *", c.rotateChallengeKeys},
+		{"captchas", "*/10 * * * * *", c.writeCaptchas},
+		{"alerts", "* * * * * *", c.deliverAlerts},
 		{"quotas", "5 * * * * *", c.writeQuotas},
 		{"anomalies", "10 * * * * *", c.detectAnomalies},
 		{"near-limit", "20 7 * * * *", c.flagKeysNearLimit},
@@ -57,7 +59,7 @@ func (c *Control) Run(ctx context.Context) {
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	c.runJob(last, job{name: "stop", run: func(ctx context.Context) error {
-		return errors.Join(c.FlushDecisions(ctx), c.flushStats(ctx), c.saveRegulars(ctx))
+		return errors.Join(c.FlushDecisions(ctx), c.flushStats(ctx), c.saveMemory(ctx))
 	}})
 }
 

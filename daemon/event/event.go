@@ -16,63 +16,6 @@ const Format = "1"
 
 const recordSize = 32
 
-// Outcome is what the flood guard did with a request, and why. The numbers are those of lua/tideweir/outcome.lua.
-type Outcome uint8
-
-const (
-	Allowed Outcome = iota
-	AllowListed
-	Proxied
-	Exempt
-	Throttled
-	Banned
-	WouldThrottle
-	WouldBan
-	// Shed is a client with no history, turned away in defence.
-	Shed
-	WouldShed
-	// Challenged is a browser that got the challenge page instead of being shed.
-	Challenged
-	WouldChallenge
-	// Solved is a right answer to a challenge. The edge replies itself, so it is neither refused nor passed.
-	Solved
-	// Paced is a verified crawler over its limit.
-	Paced
-	WouldPace
-)
-
-// Action returns the rung of the outcome: allow, challenge, throttle or ban; or else solved.
-func (o Outcome) Action() string {
-	switch o {
-	case Throttled, WouldThrottle, Shed, WouldShed, Paced, WouldPace:
-		return "throttle"
-	case Banned, WouldBan:
-		return "ban"
-	case Challenged, WouldChallenge:
-		return "challenge"
-	case Solved:
-		return "solved"
-	default:
-		return "allow"
-	}
-}
-
-// Refusal reports whether the request was refused, or would have been but for shadow mode.
-func (o Outcome) Refusal() bool { return o >= Throttled && o != Solved }
-
-// Shadow reports whether shadow mode let the request through.
-func (o Outcome) Shadow() bool {
-	return o == WouldThrottle || o == WouldBan || o == WouldShed || o == WouldChallenge || o == WouldPace
-}
-
-// Passed reports whether the request went on to the backend.
-func (o Outcome) Passed() bool { return o < Throttled || o.Shadow() }
-
-// Shedding reports whether the refusal was for want of a history, not for anything that the client did.
-func (o Outcome) Shedding() bool {
-	return o == Shed || o == WouldShed || o == Challenged || o == WouldChallenge
-}
-
 // Event stands for Count requests of one client to one route. The edge folds refusals, and everything
 // that overflows its buffer; Client is zero for the overflow.
 type Event struct {

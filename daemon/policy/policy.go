@@ -18,6 +18,7 @@ type Policy struct {
 	Periods  []Period `json:"periods,omitzero"`
 	Routes   []Route  `json:"routes,omitzero"`
 	AutoBan  AutoBan  `json:"auto_ban,omitzero"`
+	Risk     Risk     `json:"risk,omitzero"`
 	Posture  Posture  `json:"posture,omitzero"`
 	Crawlers Crawlers `json:"crawlers,omitzero"`
 	Plans    []Plan   `json:"plans,omitzero"`
@@ -30,26 +31,6 @@ type Policy struct {
 // Location returns the zone of periods and of day and month quotas.
 func (p *Policy) Location() *time.Location { return cmp.Or(p.Timezone.location, time.UTC) }
 
-// AutoBan says when a client that keeps over its limit is banned.
-type AutoBan struct {
-	Enabled     *bool    `json:"enabled,omitzero"`
-	Factor      Factor   `json:"factor,omitzero"`
-	Sustain     Duration `json:"sustain,omitzero"`
-	Duration    Duration `json:"duration,omitzero"`
-	MaxDuration Duration `json:"max_duration,omitzero"`
-}
-
-// AutoBanRules returns the automatic ban rules with their defaults filled in.
-func (p *Policy) AutoBanRules() AutoBan {
-	rules := p.AutoBan
-	rules.Enabled = cmp.Or(rules.Enabled, new(true))
-	rules.Factor = cmp.Or(rules.Factor, 3)
-	rules.Sustain = cmp.Or(rules.Sustain, Duration(5*time.Second))
-	rules.Duration = cmp.Or(rules.Duration, Duration(5*time.Minute))
-	rules.MaxDuration = cmp.Or(rules.MaxDuration, max(rules.Duration, Duration(24*time.Hour)))
-	return rules
-}
-
 // Parse reads a policy in YAML or JSON. Its error is Problems, holding everything that is wrong.
 func Parse(source []byte) (*Policy, error) {
 	var p Policy
@@ -59,6 +40,7 @@ func Parse(source []byte) (*Policy, error) {
 		r.checkPeriods(&p)
 		r.checkRoutes(&p)
 		r.checkAutoBan(&p)
+		r.checkRisk(&p)
 		r.checkPlans(&p)
 		r.checkModels(&p)
 	}
@@ -66,14 +48,4 @@ func Parse(source []byte) (*Policy, error) {
 		return nil, err
 	}
 	return &p, nil
-}
-
-func (r *reader) checkAutoBan(p *Policy) {
-	rules := p.AutoBanRules()
-	if rules.Factor <= 1 {
-		r.fail("auto_ban.factor", "must be above 1, or a client that only touches its limit is banned")
-	}
-	if rules.MaxDuration < rules.Duration {
-		r.fail("auto_ban.max_duration", "is shorter than the first ban, %s", rules.Duration)
-	}
 }

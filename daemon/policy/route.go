@@ -18,17 +18,19 @@ const (
 
 // Route is a set of requests with one limit.
 type Route struct {
-	Name      string   `json:"name"`
-	Prefix    string   `json:"prefix,omitzero"`
-	Hosts     []Host   `json:"hosts,omitzero"`
-	Methods   []Method `json:"methods,omitzero"`
-	Mode      Mode     `json:"mode,omitzero"`
-	Exempt    bool     `json:"exempt,omitzero"`
-	Sensitive bool     `json:"sensitive,omitzero"`
-	Challenge *bool    `json:"challenge,omitzero"`
-	Guards    []Guard  `json:"guards,omitzero"`
-	Limit     Limit    `json:"limit,omitzero"`
-	LLM       RouteLLM `json:"llm,omitzero"`
+	Name      string    `json:"name"`
+	Prefix    string    `json:"prefix,omitzero"`
+	Hosts     []Host    `json:"hosts,omitzero"`
+	Methods   []Method  `json:"methods,omitzero"`
+	Mode      Mode      `json:"mode,omitzero"`
+	Exempt    bool      `json:"exempt,omitzero"`
+	Sensitive bool      `json:"sensitive,omitzero"`
+	Challenge *bool     `json:"challenge,omitzero"`
+	Guards    []Guard   `json:"guards,omitzero"`
+	Device    Device    `json:"device,omitzero"`
+	Risk      RouteRisk `json:"risk,omitzero"`
+	Limit     Limit     `json:"limit,omitzero"`
+	LLM       RouteLLM  `json:"llm,omitzero"`
 }
 
 // Limit is what one client may send to a route, before periods and promos scale it.
@@ -38,6 +40,8 @@ type Limit struct {
 	Fixed   bool  `json:"fixed,omitzero"`
 	Floor   Rate  `json:"floor,omitzero"`
 	Ceiling Rate  `json:"ceiling,omitzero"`
+	// Delay is how long a request may wait for a token.
+	Delay Latency `json:"delay,omitzero"`
 	// Total is the usual rate of all clients together.
 	Total Rate `json:"total,omitzero"`
 }

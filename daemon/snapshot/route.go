@@ -18,6 +18,7 @@ type route struct {
 	Shadow  bool            `json:"shadow,omitempty"`
 	Exempt  bool            `json:"exempt,omitempty"`
 	LLM     *routeLLM       `json:"llm,omitempty"`
+	ladder
 	// NoChallenge sheds the browsers that would be challenged.
 	NoChallenge bool `json:"no_challenge,omitempty"`
 	// Crawlers replaces the steps for a verified crawler.
@@ -59,7 +60,7 @@ func compileRoute(r *policy.Route, s span, nodes int, crawlers *pace) route {
 	compiled := route{
 		Name: r.Name, ID: policy.RouteID(r.Name), Prefix: policy.LowerASCII(r.Prefix), Hosts: r.Hosts, Methods: r.Methods,
 		BuiltIn: r.BuiltIn(), Shadow: r.Mode == policy.Shadow, Exempt: r.Exempt, NoChallenge: r.Challenge != nil && !*r.Challenge,
-		Steps: compileSteps(r, s.steps, nodes), Ends: s.ends.Unix(), Daily: compileSteps(r, s.daily, nodes),
+		ladder: compileLadder(r), Steps: compileSteps(r, s.steps, nodes), Ends: s.ends.Unix(), Daily: compileSteps(r, s.daily, nodes),
 	}
 	if r.PacesCrawlers() {
 		compiled.Crawlers = crawlers

@@ -9,9 +9,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/threshold"
-	"github.com/tideweir/tideweir/daemon/verdict"
 )
 
 // Format is the snapshot's version. An edge keeps what it has rather than load another format.
@@ -45,12 +43,6 @@ type trialHead struct {
 
 type regulars struct {
 	Filter string `json:"filter"`
-}
-
-type site struct {
-	// Ranges holds the verdict subjects of the policy's allow list, proxies and crawlers, in hexadecimal.
-	Ranges      []string `json:"ranges"`
-	StaticTypes []string `json:"static_types"`
 }
 
 // Sources is what a snapshot is compiled from.
@@ -103,19 +95,6 @@ func Compile(from Sources, now time.Time) (Snapshot, error) {
 	}
 	s.Revision = add(h)
 	return s, failed
-}
-
-func compileSite(p *policy.Policy) site {
-	s := site{Ranges: []string{}, StaticTypes: policy.StaticTypes}
-	list := func(kind verdict.Kind, ranges []policy.Range) {
-		for _, r := range ranges {
-			s.Ranges = append(s.Ranges, hex.EncodeToString(verdict.Subject(kind, r.Prefix)))
-		}
-	}
-	list(verdict.Allow, p.Allow)
-	list(verdict.Proxy, p.Proxies)
-	list(verdict.Crawler, p.Crawlers.Ranges)
-	return s
 }
 
 func digest(content []byte) string {

@@ -2,6 +2,7 @@
 -- LuaJIT trace: their common path has no loop, closure or call that the compiler cannot follow.
 
 local calls = require("tideweir.edge.llm.calls")
+local device = require("tideweir.edge.device")
 local events = require("tideweir.edge.events")
 local faults = require("tideweir.edge.faults")
 local flood = require("tideweir.edge.flood")
@@ -16,7 +17,7 @@ local M = {}
 
 ---Loading this module in the master process is the point: the workers may not read settings.lua.
 function M.init()
-  for _, name in ipairs({ "counters", "verdicts", "state", "spool" }) do
+  for _, name in ipairs({ "counters", "verdicts", "rungs", "captchas", "state", "spool" }) do
     assert(ngx.shared["tideweir_" .. name], "tideweir: include http.conf or shared.conf in the http block")
   end
 end
@@ -49,6 +50,13 @@ end
 
 function M.llm_access()
   exit(guard(true) and SENT or DECLINED)
+end
+
+function M.offer_cookie()
+  local ok, err = pcall(device.offer_cookie)
+  if not ok then
+    faults.report("offering a device cookie failed", err)
+  end
 end
 
 function M.header_filter()

@@ -18,6 +18,8 @@ local char, floor = string.char, math.floor
 ---@field exempt boolean?
 ---@field no_challenge boolean?
 ---@field llm table?
+---@field agent table?
+---@field delay number? seconds for which a request may wait for a token
 ---@field crawlers Pace? the limit of a verified crawler, unless the route keeps its own
 ---@field steps Step[]
 ---@field daily Step[]

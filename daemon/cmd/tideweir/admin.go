@@ -35,11 +35,6 @@ func auditCommand() *cobra.Command {
 		func(c access.Change) []any { return []any{c.Time, c.By, c.Action, c.Target, c.Detail} })("audit")
 }
 
-func alertsCommand() *cobra.Command {
-	return lister("List the alerts, newest first", "/alerts", "RAISED OPEN KIND SUBJECT MESSAGE",
-		func(a api.AlertState) []any { return []any{a.Raised, a.Open, a.Kind, a.Subject, a.Message} })("alerts")
-}
-
 func nodesCommand() *cobra.Command {
 	return lister("List the Nginx nodes", "/nodes", "ID HOST VERSION SEEN POLICY CURRENT OFF ERRORS", func(n store.Node) []any {
 		return []any{n.ID, n.Host, n.Version, time.Unix(n.Seen, 0), n.Policy, n.Current, n.Off, n.Errors}

@@ -38,6 +38,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		upCommand(), serveCommand(), bundleCommand(), checkCommand(), applyCommand(), policyCommand(),
 		thresholdsCommand(), promosCommand(), verdictsCommand("ban"), verdictsCommand("allow"), crawlersCommand(), whyCommand(),
+		clientsCommand(), botnetsCommand(),
 		keysCommand(), usageCommand(), alertsCommand(), nodesCommand(), tokensCommand(), auditCommand(),
 		learnCommand(), forgetCommand(), holidaysCommand(), postureCommand(), refusalsCommand(), trialCommand(),
 		replayCommand(), backtestCommand(), reportCommand(),

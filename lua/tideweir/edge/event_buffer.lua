@@ -21,7 +21,7 @@ local M = {}
 ---@param duration number
 ---@param time number
 function M.add(mark, status, duration, time)
-  local folds = byte(mark, HEAD_BYTES) >= outcome.THROTTLED
+  local folds = byte(mark, HEAD_BYTES) >= outcome.THROTTLED and byte(mark, HEAD_BYTES) ~= outcome.DELAYED
   if used >= CAPACITY and not folded[mark] then
     mark, folds = sub(mark, 1, HEAD_BYTES), true
   end

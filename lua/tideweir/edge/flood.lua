@@ -76,6 +76,11 @@ function M.check(metered)
   end
   if STOPS[outcome] then
     return route, outcome, wait, limited_by
+  elseif outcome == outcomes.DELAYED then
+    if route.agent then
+      return route, nil, wait -- it waits in the agent guard's queue
+    end
+    ngx.sleep(wait --[[@as number]])
   end
   return route
 end

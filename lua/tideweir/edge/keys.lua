@@ -5,6 +5,8 @@ return {
   SNAPSHOT = "tw:{ctl}:snapshot",
   VERDICT_SET = "tw:{ctl}:verdict-set",
   VERDICT_LOG = "tw:{ctl}:verdict-log",
+  RUNG_LOG = "tw:{ctl}:rung-log",
+  CAPTCHAS = "tw:{ctl}:captchas",
   EVENTS = "tw:events",
   ANSWER = "tw:answer:",
   NODES = "tw:nodes",

@@ -1,6 +1,7 @@
 -- Each worker's background work, ten times a second.
 
 local calls = require("tideweir.edge.llm.calls")
+local captchas = require("tideweir.edge.captchas")
 local events = require("tideweir.edge.events")
 local faults = require("tideweir.edge.faults")
 local off_switch = require("tideweir.edge.off_switch")
@@ -40,6 +41,7 @@ local function tick(exiting)
     end
     if ngx.worker.id() == 0 then
       run("following the daemon failed", sync.run)
+      run("fetching captchas failed", captchas.refresh)
     end
     run("loading the snapshot failed", state.refresh, true)
     run("sending spooled settlements failed", calls.drain_spool)

@@ -17,15 +17,18 @@ local M = {}
 ---@param limit Pace
 ---@param client string
 ---@param now number the clock by which counters expire; best kept small, for precision
+---@param patience number? seconds for which the request would wait for a token
 ---@return number? wait seconds until there is a token; nil if one was taken
-function M.take(counters, limit, client, now)
+---@return number? delay seconds until the token that was taken is due
+function M.take(counters, limit, client, now, patience)
   local key, interval = limit.bucket .. client, limit.interval
   local full_at = counters:incr(key, interval, now, interval + TICK)
   if not full_at then
     return nil -- no room even after evicting: better to pass than to refuse everyone
   end
   local debt = full_at - now
-  if debt > limit.window + SLACK * interval then
+  local early = debt - limit.window - SLACK * interval
+  if early > (patience or 0) then
     counters:incr(key, -interval)
     return debt - limit.window
   end
@@ -33,7 +36,7 @@ function M.take(counters, limit, client, now)
   if debt > 0 and full_at ~= now + interval then
     counters:expire(key, debt + TICK)
   end
-  return nil
+  return nil, early > 0 and early or nil
 end
 
 ---Returns a token that was taken, unless the bucket has filled up since.

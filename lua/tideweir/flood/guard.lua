@@ -109,9 +109,11 @@ function M.decide(lists, counters, route, address, client, now, counter_time, kn
   elseif limit.newcomers then
     return defend(counters, route, limit, client, now, counter_time, known, visitor)
   end
-  local wait = bucket.take(counters, limit, client, counter_time)
+  local wait, delay = bucket.take(counters, limit, client, counter_time, route.delay)
   if wait then
     return route.shadow and outcome.WOULD_THROTTLE or outcome.THROTTLED, wait
+  elseif delay and not route.shadow then
+    return outcome.DELAYED, delay
   end
   return outcome.ALLOWED
 end

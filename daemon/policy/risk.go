@@ -1,0 +1,9 @@
+package policy
+
+type (
+	Risk      struct{}
+	RouteRisk struct{}
+	Device    struct{}
+)
+
+func (r *reader) checkRisk(*Policy) {}

@@ -1,0 +1,17 @@
+package snapshot
+
+import (
+	"time"
+
+	"github.com/tideweir/tideweir/daemon/policy"
+)
+
+// ladder is what a route says about the way in which its clients are held back.
+type ladder struct {
+	// Delay is in seconds.
+	Delay float64 `json:"delay,omitempty"`
+}
+
+func compileLadder(r *policy.Route) ladder {
+	return ladder{Delay: time.Duration(r.Limit.Delay).Seconds()}
+}

@@ -1,0 +1,5 @@
+local M = {}
+
+function M.refresh() end
+
+return M

@@ -1,0 +1,5 @@
+local M = {}
+
+function M.offer_cookie() end
+
+return M
