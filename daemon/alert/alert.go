@@ -14,6 +14,9 @@ type Alert struct {
 	Message string    `json:"message"`
 	Raised  time.Time `json:"raised"`
 	Ends    time.Time `json:"ends" doc:"When the alert ended, or will end unless it is resolved first"`
+	// Details is any value with a JSON form. It comes back from the store as maps and slices.
+	Details any    `json:"details,omitempty" doc:"Figures for programs; their shape depends on the kind"`
+	Report  string `json:"report,omitempty" doc:"A longer account in plain text"`
 }
 
 // OpenAt reports whether the alert has not yet ended.
