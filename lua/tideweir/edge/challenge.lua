@@ -13,20 +13,12 @@ local ticket = require("tideweir.challenge.ticket")
 local work = require("tideweir.challenge.work")
 
 local get_method, to_hex, var = ngx.req.get_method, libraries.string.to_hex, ngx.var
-local counters = ngx.shared.tideweir_counters
+local counters, hashes = ngx.shared.tideweir_counters, crypto.hashes
 
 local CHALLENGE_SECONDS, PASS_SECONDS = 300, 1800
 local COOKIE = "tideweir_pass"
 -- The answers that one node reports to Redis, which bounds the memory that solvers can take there.
 local REPORTS = { interval = 1 / 200, window = 5, bucket = "answers" }
-
----@type Hashes
-local hashes = {
-  sign = function(key, text)
-    return to_hex(ngx.hmac_sha1(key, text))
-  end,
-  sha256 = crypto.sha256,
-}
 
 -- Split once, so that serving the page is one concatenation.
 local BEFORE, BETWEEN, AFTER = page.html:gsub("{{count}}", work.COUNT):gsub("{{bits}}", work.BITS)
@@ -65,10 +57,13 @@ end
 ---@param client string
 ---@param now number
 ---@return string? id
+---@return integer? level 1 for a proof of work, 2 for a captcha
 local function pass(client, now)
   local cookie = var["cookie_" .. COOKIE]
-  return cookie and ticket.valid(hashes, state.snapshot.keys, terms("pass", client), cookie, now) and ticket.id(cookie)
-    or nil
+  if cookie and ticket.valid(hashes, state.snapshot.keys, terms("pass", client), cookie, now) then
+    local id = ticket.id(cookie)
+    return id, id:sub(1, 1) == "2" and 2 or 1
+  end
 end
 
 ---@return boolean
@@ -118,12 +113,25 @@ function M.serve(route)
     BEFORE .. challenge .. BETWEEN .. reference .. AFTER)
 end
 
+---@return boolean
+function M.has_captchas()
+  return false
+end
+
+---@param _route Route
+---@param _ban_wait number?
+---@return boolean sent
+function M.serve_captcha(_route, _ban_wait)
+  return false
+end
+
 ---Hands a pass to a request whose answer was right, and sends it back to where it was going.
-function M.admit()
+---@param level integer? 1, the default, for a proof of work; 2 for a captcha
+function M.admit(level)
   local answer, clean = request.answer(var.request_uri)
-  -- The pass keeps the challenge's id, so that one solution never earns two allowances.
+  -- After its level, the pass keeps the challenge's id, so that one solution never earns two allowances.
   local issued = ticket.issue(hashes, state.snapshot.keys, terms("pass", refusals.client()),
-    ticket.id(answer --[[@as string]]), state.now() + PASS_SECONDS)
+    (level or 1) .. ticket.id(answer --[[@as string]]):sub(2), state.now() + PASS_SECONDS)
   ngx.header["Set-Cookie"] = ("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Lax%s")
     :format(COOKIE, issued, PASS_SECONDS, var.scheme == "https" and "; Secure" or "")
   ngx.header["Location"] = clean

@@ -17,4 +17,12 @@ function M.random_hex(bytes)
   return libraries.string.to_hex(libraries.random.bytes(bytes))
 end
 
+---@type Hashes
+M.hashes = {
+  sign = function(key, text)
+    return libraries.string.to_hex(ngx.hmac_sha1(key, text))
+  end,
+  sha256 = M.sha256,
+}
+
 return M
