@@ -1,12 +1,12 @@
-// Package traffic makes up a site's visitors, from a seed, and writes them as an access log.
+// Package traffic makes up a site's traffic, from a seed, and writes it as an access log. Site is a plain tide of
+// visitors; Shop has labelled users of many kinds, and attackers.
 package traffic
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"math"
 	"math/rand/v2"
+	"net/http"
 	"net/netip"
 	"slices"
 	"time"
@@ -14,10 +14,25 @@ import (
 
 // Request is one request of a client.
 type Request struct {
-	Time   time.Time
-	Client netip.Addr
-	Path   string
-	Status int
+	Time           time.Time
+	Client         netip.Addr
+	Method         string
+	Path           string // with its query
+	Status         int
+	Agent, Referer string
+	// Label is the kind of user, or Attacker.
+	Label Label
+	// Attack names the attack that an Attacker's request belongs to.
+	Attack string
+	// Browser numbers the real browser that sent it, for its cookies. Programs have 0, whatever they claim to be.
+	Browser int
+}
+
+func plainGet(at time.Time, client netip.Addr, path string) Request {
+	return Request{
+		Time: at, Client: client, Method: http.MethodGet, Path: path, Status: http.StatusOK,
+		Agent: "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0", Referer: Origin + "/",
+	}
 }
 
 // Site is a shop whose visitors come with the day, and fewer of them at weekends.
@@ -55,12 +70,12 @@ func visit(requests []Request, random *rand.Rand, at time.Time) []Request {
 	// By day people use the richer pages.
 	calls := 1 + int(40*tide(at)*tide(at))
 	for page := range 1 + random.IntN(3) {
-		requests = append(requests, Request{at, client, fmt.Sprint("/item/", random.IntN(5000)), 200})
+		requests = append(requests, plainGet(at, client, fmt.Sprint("/item/", random.IntN(5000))))
 		for range random.IntN(calls) {
-			requests = append(requests, Request{soon(), client, fmt.Sprint("/api/stock/", random.IntN(5000)), 200})
+			requests = append(requests, plainGet(soon(), client, fmt.Sprint("/api/stock/", random.IntN(5000))))
 		}
 		for asset := 0; page == 0 && asset < 6; asset++ {
-			requests = append(requests, Request{soon(), client, fmt.Sprintf("/assets/%d.css", asset), 200})
+			requests = append(requests, plainGet(soon(), client, fmt.Sprintf("/assets/%d.css", asset)))
 		}
 		at = at.Add(time.Duration(3+random.IntN(25)) * time.Second)
 	}
@@ -76,7 +91,7 @@ func Address(n int) netip.Addr {
 func Flood(client, path string, from time.Time, length time.Duration, perSecond int) []Request {
 	requests := make([]Request, int(length.Seconds())*perSecond)
 	for i := range requests {
-		requests[i] = Request{from.Add(time.Duration(i) * time.Second / time.Duration(perSecond)), netip.MustParseAddr(client), path, 200}
+		requests[i] = plainGet(from.Add(time.Duration(i)*time.Second/time.Duration(perSecond)), netip.MustParseAddr(client), path)
 	}
 	return requests
 }
@@ -86,14 +101,4 @@ func Merge(lists ...[]Request) []Request {
 	all := slices.Concat(lists...)
 	slices.SortStableFunc(all, func(a, b Request) int { return a.Time.Compare(b.Time) })
 	return all
-}
-
-// WriteLog writes requests in the combined format, which has whole seconds only.
-func WriteLog(w io.Writer, requests []Request) error {
-	out := bufio.NewWriter(w)
-	for _, r := range requests {
-		fmt.Fprintf(out, `%s - - [%s] "GET %s HTTP/1.1" %d 5120 "https://shop.example/" "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"`+"\n",
-			r.Client, r.Time.Format("02/Jan/2006:15:04:05 -0700"), r.Path, r.Status)
-	}
-	return out.Flush()
 }
