@@ -1,4 +1,4 @@
-// Builds the challenge into dist/ as one page and its Content-Security-Policy. With --check, fails if dist/ differs.
+// Builds each page into dist/ as one file and its Content-Security-Policy. With --check, fails if dist/ differs.
 
 import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -17,22 +17,34 @@ function bundle(entry: string): string {
 
 const hash = (source: string) => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
 
-const script = bundle("challenge/main.ts");
-const style = bundle("challenge/page.css");
+function page(name: string, sources: { html: string; script: string; style: string }, allowed: string[] = []) {
+  const script = bundle(sources.script);
+  const style = bundle(sources.style);
+  return {
+    [`dist/${name}.html`]: readFileSync(sources.html, "utf8")
+      .replace(/^ +/gm, "")
+      .replace("<style></style>", () => `<style>${style}</style>`)
+      .replace("<script></script>", () => `<script>${script}</script>`),
+    [`dist/${name}.csp`]: `${[
+      "default-src 'none'",
+      `script-src ${hash(script)}`,
+      `style-src ${hash(style)}`,
+      "img-src data:",
+      ...allowed,
+      "base-uri 'none'",
+      "form-action 'none'",
+      "frame-ancestors 'self'",
+    ].join("; ")}\n`,
+  };
+}
+
 const built = {
-  "dist/challenge.html": readFileSync("challenge/page.html", "utf8")
-    .replace(/^ +/gm, "")
-    .replace("<style></style>", () => `<style>${style}</style>`)
-    .replace("<script></script>", () => `<script>${script}</script>`),
-  "dist/challenge.csp": `${[
-    "default-src 'none'",
-    `script-src ${hash(script)}`,
-    `style-src ${hash(style)}`,
-    "img-src data:",
-    "base-uri 'none'",
-    "form-action 'none'",
-    "frame-ancestors 'self'",
-  ].join("; ")}\n`,
+  ...page("challenge", { html: "challenge/page.html", script: "challenge/main.ts", style: "challenge/page.css" }),
+  ...page(
+    "captcha",
+    { html: "challenge/captcha.html", script: "challenge/captcha.ts", style: "challenge/captcha.css" },
+    ["connect-src 'self'", "media-src blob:"],
+  ),
 };
 
 for (const [name, content] of Object.entries(built)) {

@@ -12,3 +12,13 @@ var ChallengePage string
 //
 //go:embed dist/challenge.csp
 var ChallengePolicy string
+
+// CaptchaPage is the captcha. What stands between {{#name}} and {{/name}} is kept only where it applies.
+//
+//go:embed dist/captcha.html
+var CaptchaPage string
+
+// CaptchaPolicy is that page's Content-Security-Policy.
+//
+//go:embed dist/captcha.csp
+var CaptchaPolicy string

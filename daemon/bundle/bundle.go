@@ -16,6 +16,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/lua"
 	"github.com/tideweir/tideweir/nginx"
+	"github.com/tideweir/tideweir/web"
 )
 
 const (
@@ -63,7 +64,8 @@ func Write(w io.Writer, folder string, settings Settings) error {
 	return errors.Join(
 		addAll(nginx.Includes, "", func(conf []byte) []byte { return bytes.ReplaceAll(conf, []byte(defaultPath), []byte(folder)) }),
 		addAll(lua.Modules, "lua/", bytes.Clone),
-		add(challengePageFile, 0o644, challengePage()),
+		add(challengePageFile, 0o644, pageModule(web.ChallengePage, web.ChallengePolicy)),
+		add(captchaPageFile, 0o644, pageModule(web.CaptchaPage, web.CaptchaPolicy)),
 		add(SettingsFile, 0o600, settings.lua(folder)),
 		archive.Close(), zipped.Close(),
 	)

@@ -1,4 +1,4 @@
-// Package challenge makes the keys with which the edges sign challenges and passes.
+// Package challenge makes the captchas, and the keys with which the edges sign challenges and passes.
 package challenge
 
 import (

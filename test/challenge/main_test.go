@@ -1,11 +1,8 @@
-// Package challenge_test checks the proof-of-work challenge through real Nginx, and in real Chromium.
+// Package challenge_test checks the proof of work and the captcha through real Nginx, and in real Chromium.
 package challenge_test
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -86,46 +83,16 @@ func (v visitor) statuses(node *rig.Node, target string, times int) statuses {
 	return got
 }
 
-func ticketIn(t *testing.T, page rig.Reply) string {
-	t.Helper()
-	found := regexp.MustCompile(`data-ticket="([0-9a-f]{64})"`).FindStringSubmatch(page.Body)
-	require.NotNil(t, found, "%d %s", page.Status, page.Body)
-	return found[1]
-}
-
-// prove finds numbers whose hashes start with some zero bytes.
-func prove(ticket string, count, zeroBytes int) (proof string) {
-	const digits = "0123456789abcdef"
-	message := []byte(ticket[24:] + "00000000")
-	for n := 0; len(proof) < 8*count; n++ {
-		for i := range 8 {
-			message[47-i] = digits[n>>(4*i)&15]
-		}
-		if sum := sha256.Sum256(message); string(sum[:zeroBytes]) == "\x00\x00"[:zeroBytes] {
-			proof += string(message[40:])
-		}
-	}
-	return proof
-}
-
 // answer fetches a challenge and solves it.
 func (v visitor) answer(t *testing.T, node *rig.Node, target string) string {
 	t.Helper()
-	ticket := ticketIn(t, v.get(node, target))
-	return ticket + prove(ticket, 8, 2)
-}
-
-func answering(target, answer string) string {
-	if strings.Contains(target, "?") {
-		return fmt.Sprintf("%s&_tideweir=%s", target, answer)
-	}
-	return fmt.Sprintf("%s?_tideweir=%s", target, answer)
+	return rig.SolveWork(t, v.get(node, target))
 }
 
 // withPass returns the visitor once it has solved a challenge.
 func (v visitor) withPass(t *testing.T, node *rig.Node, target string) visitor {
 	t.Helper()
-	reply := v.get(node, answering(target, v.answer(t, node, target)))
+	reply := v.get(node, rig.Answering(target, v.answer(t, node, target)))
 	require.Equal(t, http.StatusSeeOther, reply.Status)
 	v.cookie, _, _ = strings.Cut(reply.Header.Get("Set-Cookie"), ";")
 	return v

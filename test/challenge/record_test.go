@@ -50,7 +50,7 @@ func TestShadowModeOnlyRecordsAChallenge(t *testing.T) {
 	t.Parallel()
 	s, node := defended(t, rig.Conf{})
 	assert.Equal(t, 200, newcomer().get(node, "/beta/").Status)
-	assert.Equal(t, 200, newcomer().get(node, answering("/beta/", "nonsense")).Status)
+	assert.Equal(t, 200, newcomer().get(node, rig.Answering("/beta/", "nonsense")).Status)
 	s.AwaitRequests(2)
 	assert.InDelta(t, 2, s.Metric("tideweir_requests_total", `action="challenge"`, `shadow="true"`), 0)
 }

@@ -1,10 +1,12 @@
 -- Reads what a challenge needs to know out of a request's target and headers.
 
 local crawler = require("tideweir.crawler")
+local ticket = require("tideweir.challenge.ticket")
 
 -- The page puts its answer last in the query.
 local MARK, ANSWER = "_tideweir=", "^(.*)[?&]_tideweir=([^&]*)$"
 local PAGES = { document = true, iframe = true, frame = true }
+local LANGUAGES = { en = true, zh = true }
 
 local M = {}
 
@@ -23,6 +25,25 @@ function M.answer(target)
   end
   -- A browser takes //host and /\host for another site, and skips tabs between the two.
   return answer, clean:find("^/[/\\%c]") and "/." .. clean or clean
+end
+
+---@class Answer
+---@field ticket string
+---@field proof string
+---@field digits string? what was typed into a captcha
+---@field language string? of the recording that a captcha's page asks for
+
+---Splits an answer: a ticket and its proof of work and, from a captcha's page, a dot and digits or a language.
+---@param answer string
+---@return Answer
+function M.parts(answer)
+  local proven, last = answer:match("^([^.]*)%.(.*)$")
+  proven = proven or answer
+  local language = LANGUAGES[last or ""] and last or nil
+  return {
+    ticket = proven:sub(1, ticket.LENGTH), proof = proven:sub(ticket.LENGTH + 1),
+    language = language, digits = not language and last or nil,
+  }
 end
 
 ---Says whether a browser will show the reply as a page.
