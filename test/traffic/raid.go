@@ -26,9 +26,9 @@ type raid struct {
 	shop     *Shop
 	from, to time.Time
 	agents   []string
-	// firstHost keeps the bots of attacks that run together apart.
-	firstHost int
-	requests  []Request
+	// Its bots have the hosts from firstHost on, which keeps attacks that run together apart.
+	firstHost, bots int
+	requests        []Request
 }
 
 // source gives the address of an attacker's nth request, and target what it asks for.
@@ -37,7 +37,7 @@ type (
 	target func(n int) (method, path string, status int)
 )
 
-func (s *Shop) raid(attack Attack, firstHost int, from, to time.Time) []Request {
+func (s *Shop) raid(attack Attack, firstHost int, from, to time.Time) *raid {
 	r := &raid{dice: newDice(s.seed, attack.Name), style: attack.style, name: attack.Name, shop: s, from: from, to: to, firstHost: firstHost}
 	switch {
 	case r.has(tool):
@@ -50,7 +50,7 @@ func (s *Shop) raid(attack Attack, firstHost int, from, to time.Time) []Request 
 		r.agents = s.browserAgents()
 	}
 	attack.plan(r)
-	return r.requests
+	return r
 }
 
 func (s style) has(trait style) bool { return s&trait != 0 }
@@ -103,6 +103,7 @@ func (r *raid) pulses(bots int, perSecond float64, ask target) {
 }
 
 func (r *raid) bot(i int) source {
+	r.bots = max(r.bots, i+1)
 	return func(int) netip.Addr { return r.shop.host(r.firstHost + i) }
 }
 

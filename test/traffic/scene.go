@@ -81,8 +81,10 @@ func (s *Shop) Scene(script Script) Scene {
 	if script.Setting == Sale {
 		lists = append(lists, within(s.crowd(newDice(s.seed, script.Name, "crowd"), onset, end), onset, end))
 	}
-	for i, attack := range script.Attacks {
-		lists = append(lists, s.raid(attack, firstAttacker+i*hostsPerAttack, onset, end))
+	host := firstAttacker
+	for _, attack := range script.Attacks {
+		r := s.raid(attack, host, onset, end)
+		lists, host = append(lists, r.requests), host+r.bots
 	}
 	return Scene{script, onset, Merge(lists...)}
 }

@@ -24,13 +24,12 @@ const catalogue = 20_000
 
 // Hosts are numbered, and each role has a run of the numbers.
 const (
-	officeHost     = 0
-	carrierHost    = 1
-	firstProgram   = 10
-	firstRegular   = 100
-	firstNewcomer  = 2_000
-	firstAttacker  = 100_000
-	hostsPerAttack = 2_000
+	officeHost    = 0
+	carrierHost   = 1
+	firstProgram  = 10
+	firstRegular  = 100
+	firstNewcomer = 2_000
+	firstAttacker = 100_000
 )
 
 var goods = []string{
