@@ -5,7 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
-	"io"
+	"image/color"
+	"image/png"
 	"time"
 
 	"github.com/dchest/captcha"
@@ -15,8 +16,11 @@ import (
 const (
 	// Digits is the length of a captcha's answer.
 	Digits           = 6
-	picturesPerBatch = 64
+	picturesPerBatch = 32
 )
+
+// At the library's standard size, neighbouring digits often run into each other.
+const pictureWidth, pictureHeight = 300, 120
 
 // BatchesKept is the size of the pool. Edges show only the newest 8; the other 16 outlast any ticket that names them.
 const BatchesKept = 24
@@ -27,7 +31,7 @@ type Captcha struct {
 	Media  []byte
 }
 
-// Batch is what is added to the pool at one time. Recordings are a hundred times the size of pictures, so all
+// Batch is what is added to the pool at one time. Recordings are sixty times the size of pictures, so all
 // its pictures share one in each language, with digits of its own.
 type Batch struct {
 	// ID is 6 hexadecimal digits.
@@ -41,25 +45,37 @@ func NewBatch() Batch {
 	var id [3]byte
 	_, _ = rand.Read(id[:]) // never fails
 	batch := Batch{ID: hex.EncodeToString(id[:]), Captchas: map[string]Captcha{}}
-	add := func(name string, render func(name string, digits []byte) io.WriterTo) {
+	add := func(name string, render func(name string, digits []byte, media *bytes.Buffer)) {
 		digits := captcha.RandomDigits(Digits)
 		var media bytes.Buffer
-		_, _ = render(batch.ID+name, digits).WriteTo(&media) // a Buffer takes everything
+		render(batch.ID+name, digits, &media)
 		for i := range digits {
 			digits[i] += '0'
 		}
 		batch.Captchas[batch.ID+name] = Captcha{string(digits), media.Bytes()}
 	}
+	// Neither encoder can fail, as a Buffer takes everything.
+	encoder := png.Encoder{BufferPool: &oneBuffer{}}
 	for number := range picturesPerBatch {
-		add(fmt.Sprintf("%02x", number), func(name string, digits []byte) io.WriterTo {
-			return captcha.NewImage(name, digits, captcha.StdWidth, captcha.StdHeight)
+		add(fmt.Sprintf("%02x", number), func(name string, digits []byte, media *bytes.Buffer) {
+			picture := captcha.NewImage(name, digits, pictureWidth, pictureHeight)
+			picture.Palette[1] = color.Black // the library's own ink can be too pale to read
+			_ = encoder.Encode(media, picture.Paletted)
 		})
 	}
 	for _, language := range []string{"en", "zh"} {
-		add(language, func(name string, digits []byte) io.WriterTo { return captcha.NewAudio(name, digits, language) })
+		add(language, func(name string, digits []byte, media *bytes.Buffer) {
+			_, _ = captcha.NewAudio(name, digits, language).WriteTo(media)
+		})
 	}
 	return batch
 }
+
+// oneBuffer saves a megabyte of garbage for each picture.
+type oneBuffer struct{ png.EncoderBuffer }
+
+func (b *oneBuffer) Get() *png.EncoderBuffer { return &b.EncoderBuffer }
+func (*oneBuffer) Put(*png.EncoderBuffer)    {}
 
 // Pool is the state of the stored captchas.
 type Pool struct {

@@ -38,13 +38,13 @@ end)
 t.test("draws every picture of the newest eight batches, and no older one", function()
     local store, uses = stocked("000009 000008 000007 000006 000005 000004 000003 000002 000001")
     local drawn, count = {}, 0
-    for chance = 0, 8 * 64 - 1 do
+    for chance = 0, 8 * 32 - 1 do
         local name, png = pool.draw(store, uses, chance)
         t.equal(png, name)
         t.equal(name > "000002", true)
         count, drawn[name] = count + (drawn[name] and 0 or 1), true
     end
-    t.equal(count, 8 * 64)
+    t.equal(count, 8 * 32)
     t.equal(pool.draw(Dict.new(0), uses, 1), nil)
 end)
 
@@ -80,19 +80,19 @@ t.test("follows the list, and keeps what it has when a fetch fails", function()
     local store, uses = stocked("bbbbbb aaaaaa")
     t.equal(pool.follow(store, "cccccc bbbbbb", function() end), "interrupted")
     t.equal(pool.draw(store, uses, 0):sub(1, 6), "bbbbbb")
-    t.equal(size(store), 66 + 1)
+    t.equal(size(store), 34 + 1)
     t.equal(pool.follow(store, "cccccc bbbbbb", fetch), "done")
-    t.equal(size(store), 2 * 66 + 1)
+    t.equal(size(store), 2 * 34 + 1)
 end)
 
 t.test("in a dict that is too small, the newest batches stay", function()
     local store = stocked("bbbbbb aaaaaa")
     function store.safe_set(self, key, value)
-        return (value == nil or self.entries[key] ~= nil or size(self) < 150) and Dict.safe_set(self, key, value)
+        return (value == nil or self.entries[key] ~= nil or size(self) < 80) and Dict.safe_set(self, key, value)
     end
     t.equal(pool.follow(store, "cccccc bbbbbb aaaaaa", fetch), "full")
     t.equal(store:get("batches"):match("^(.-) *$"), "cccccc bbbbbb")
-    t.equal(size(store), 2 * 66 + 1)
+    t.equal(size(store), 2 * 34 + 1)
 end)
 
 t.test("recordings are bounded for a ticket, an address and the node", function()

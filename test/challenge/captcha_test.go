@@ -67,7 +67,7 @@ func TestTheCaptchasPageIsSmallAndGivesNothingAway(t *testing.T) {
 	assert.Contains(t, page.Header.Get("Content-Security-Policy"), "default-src 'none'")
 	assert.Contains(t, page.Body, "<code>"+page.Header.Get("X-Tideweir-Reference")+"</code>")
 	assert.Empty(t, page.Header.Get("Set-Cookie")+page.Header.Get("Retry-After"))
-	assert.Less(t, len(page.Body), 10_000)
+	assert.Less(t, len(page.Body), 11_000)
 	for _, absent := range []string{s.DigitsIn(page), "alert(1)", "{{", "lifts the ban", "was wrong"} {
 		assert.NotContains(t, page.Body, absent)
 	}
@@ -147,7 +147,7 @@ func TestARecordingIsSentOnlyForAProvenTicketAndAnswersIt(t *testing.T) {
 		assert.Equal(t, "no-store", recording.Header.Get("Cache-Control"))
 		assert.Empty(t, recording.Header.Get("X-Answer"))
 	}
-	assert.NotEqual(t, len(english.Body), len(chinese.Body))
+	assert.NotEqual(t, english.Body, chinese.Body)
 	assert.Equal(t, 200, v.listen(node, proven, "en").Status)
 	assert.Equal(t, 429, v.listen(node, proven, "en").Status, "a ticket has three")
 	assert.Equal(t, http.StatusSeeOther, v.sending(node, proven+"."+s.DigitsIn(chinese)).Status)

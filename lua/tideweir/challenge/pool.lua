@@ -1,7 +1,7 @@
 -- A node's copy of the captchas, as daemon/challenge/captchas.go makes them. A batch has pictures, and a recording
 -- in each language. A captcha's name is its batch's id and two more characters; its value, its answer and its media.
 
-local DIGITS, PICTURES, ID_LENGTH = 6, 64, 6
+local DIGITS, PICTURES, ID_LENGTH = 6, 32, 6
 local LANGUAGES = { "en", "zh" }
 -- Older batches are kept only for the pages that are still open.
 local SHOWN_BATCHES = 8
