@@ -17,9 +17,11 @@ local store = ngx.shared.tideweir_captchas --[[@as CaptchaStore]]
 -- A ticket's id is this many random bytes, and then its picture's name.
 local RANDOM_BYTES = 4
 
----@param kept table<string, boolean>
+---@param banned boolean
+---@param wrong boolean the last answer was
 ---@return string[] pieces text at odd places, and between them the names of what goes there
-local function template(kept)
+local function template(banned, wrong)
+  local kept = { banned = banned, suspected = not banned, wrong = wrong }
   local html = page.html:gsub("{{count}}", work.COUNT):gsub("{{bits}}", work.BITS)
     :gsub("{{#(%a+)}}(.-){{/%1}}", function(name, text)
       return kept[name] and text or ""
@@ -33,13 +35,10 @@ local function template(kept)
 end
 
 -- By whether the client is banned, and whether its last answer was wrong. Split once, to be cheap in a flood.
-local TEMPLATES = {}
-for _, banned in ipairs({ false, true }) do
-  TEMPLATES[banned] = {}
-  for _, wrong in ipairs({ false, true }) do
-    TEMPLATES[banned][wrong] = template({ banned = banned, suspected = not banned, wrong = wrong })
-  end
-end
+local TEMPLATES = {
+  [false] = { [false] = template(false, false), [true] = template(false, true) },
+  [true] = { [false] = template(true, false), [true] = template(true, true) },
+}
 
 local M = {}
 
