@@ -13,7 +13,7 @@ type Alert struct {
 	Subject string    `json:"subject"`
 	Message string    `json:"message"`
 	Raised  time.Time `json:"raised"`
-	Ends    time.Time `json:"ends" doc:"When the alert ended, or will end unless it is resolved first"`
+	Ends    time.Time `json:"ends,omitzero" required:"true" doc:"When the alert ended, or will end unless it is resolved first"`
 	// Details is any value with a JSON form. It comes back from the store as maps and slices.
 	Details any    `json:"details,omitempty" doc:"Figures for programs; their shape depends on the kind"`
 	Report  string `json:"report,omitempty" doc:"A longer account in plain text"`

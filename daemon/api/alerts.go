@@ -22,4 +22,5 @@ func (s *server) addAlerts() {
 			}
 			return listed(states, total, err)
 		})
+	s.addChannels()
 }

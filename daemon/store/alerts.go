@@ -13,6 +13,8 @@ const (
 	alertsKey     = ctl + "alerts"
 	alertIndexKey = ctl + "alert-index"
 	alertEndsKey  = ctl + "alert-ends"
+	// unresolvedKey holds, by their end, the alerts whose end has not been announced.
+	unresolvedKey = ctl + "alert-unresolved"
 )
 
 // Alert returns the alert with an id, or nil.
@@ -20,13 +22,40 @@ func (s *Store) Alert(ctx context.Context, id string) (*alert.Alert, error) {
 	return getOne[alert.Alert](ctx, s, alertsKey, id)
 }
 
-// PutAlert stores an alert under its id.
+// PutAlert stores an alert under its id, and tells no channel.
 func (s *Store) PutAlert(ctx context.Context, a alert.Alert) error {
+	return s.atomically(ctx, func(pipe redis.Pipeliner) { putAlert(ctx, pipe, a) })
+}
+
+func putAlert(ctx context.Context, pipe redis.Pipeliner, a alert.Alert) {
+	pipe.HSet(ctx, alertsKey, a.ID, encode(a))
+	pipe.ZAdd(ctx, alertIndexKey, scored(a.ID, a.Raised))
+	pipe.ZAdd(ctx, alertEndsKey, scored(a.ID, a.Ends))
+	pipe.ZAdd(ctx, unresolvedKey, scored(a.ID, a.Ends))
+}
+
+// Announce stores a notice's alert and queues the notice for some channels, all or nothing. A one-off is only queued.
+func (s *Store) Announce(ctx context.Context, n alert.Notice, channels []string) error {
 	return s.atomically(ctx, func(pipe redis.Pipeliner) {
-		pipe.HSet(ctx, alertsKey, a.ID, encode(a))
-		pipe.ZAdd(ctx, alertIndexKey, scored(a.ID, a.Raised))
-		pipe.ZAdd(ctx, alertEndsKey, scored(a.ID, a.Ends))
+		if n.State != alert.OneOff {
+			putAlert(ctx, pipe, n.Alert)
+		}
+		if n.State == alert.Resolved {
+			pipe.ZRem(ctx, unresolvedKey, n.Alert.ID)
+		}
+		for _, name := range channels {
+			queueNotice(ctx, pipe, name, n)
+		}
 	})
+}
+
+// LapsedAlerts returns a batch of the alerts that have run out, and whose end has not been announced.
+func (s *Store) LapsedAlerts(ctx context.Context, now time.Time) ([]alert.Alert, error) {
+	ids, err := s.due(ctx, unresolvedKey, now)
+	if err != nil {
+		return nil, err
+	}
+	return getMany[alert.Alert](ctx, s, alertsKey, ids...)
 }
 
 // Alerts lists the alerts, newest first.
@@ -44,5 +73,6 @@ func (s *Store) DropOldAlerts(ctx context.Context, now time.Time) error {
 		pipe.HDel(ctx, alertsKey, ids...)
 		pipe.ZRem(ctx, alertIndexKey, ids)
 		pipe.ZRem(ctx, alertEndsKey, ids)
+		pipe.ZRem(ctx, unresolvedKey, ids)
 	})
 }
