@@ -58,8 +58,14 @@ func (s Settings) check() error {
 
 func (s Settings) checkFields() error {
 	for _, field := range []struct{ name, value string }{
-		{"url", s.URL}, {"secret", s.Secret}, {"server", s.Server}, {"security", string(s.Security)},
-		{"username", s.Username}, {"password", s.Password}, {"from", s.From}, {"to", strings.Join(s.To, ",")},
+		{"url", s.URL},
+		{"secret", s.Secret},
+		{"server", s.Server},
+		{"security", string(s.Security)},
+		{"username", s.Username},
+		{"password", s.Password},
+		{"from", s.From},
+		{"to", strings.Join(s.To, ",")},
 	} {
 		if field.value != "" && !slices.Contains(fieldsOf[s.Type], field.name) {
 			return fault.Invalid(field.name, "does not apply to a channel of type %s", s.Type)

@@ -46,7 +46,7 @@ func TestEveryTypeOfChannelHearsOnceOfAnAlertAndOnceOfItsEnd(t *testing.T) {
 func TestAnAlertThatRunsOutIsResolvedToTheChannelsThatWantedIt(t *testing.T) {
 	s := start(t)
 	r, other := s.addChannel("ops", channel.Webhook, "key_anomaly"), s.addChannel("billing", channel.Webhook, "budget_80")
-	s.queue("ops", 1)
+	s.queueForOps(1)
 	late := s.addChannel("late", channel.Webhook)
 	s.Advance(channel.GroupWait)
 	s.drained("ops")
@@ -70,7 +70,7 @@ func TestAlertsCloseTogetherShareAMessage(t *testing.T) {
 		s.notify(alert.Alert{Kind: "ping"})
 		s.await("ops", "has had the ping", func(c channel.Channel) bool { return c.Queued <= queued })
 	}
-	s.queue("ops", 2)
+	s.queueForOps(2)
 	ping(2)
 	s.defend("1h")
 	s.Advance(channel.GroupWait)
@@ -79,7 +79,7 @@ func TestAlertsCloseTogetherShareAMessage(t *testing.T) {
 	s.standDown()
 	s.Advance(2 * channel.GroupWait)
 	ping(1)
-	s.queue("ops", 1)
+	s.queueForOps(1)
 	s.Advance(channel.GroupInterval)
 	s.drained("ops")
 	assert.Equal(t, []string{`["notice"]`, `["firing","firing","firing"]`, `["notice"]`, `["resolved","firing"]`}, r.news("state"))
@@ -185,7 +185,7 @@ func TestQueuesAreBoundedInLengthAndAge(t *testing.T) {
 	s := start(t)
 	r := s.addChannel("ops", channel.Webhook, "*", "scale_out")
 	r.answerWith(reply(503, ""))
-	s.queue("ops", channel.Grouped.Length+5)
+	s.queueForOps(channel.Grouped.Length+5)
 	assert.Equal(t, channel.Backlog{Queued: 1000, Dropped: 5}, s.channel("ops").Backlog)
 	s.notify(alert.Alert{Kind: "scale_out"})
 	s.Advance(channel.OneOffs.Lifetime)
@@ -203,7 +203,7 @@ func TestQueuesAreBoundedInLengthAndAge(t *testing.T) {
 	assert.Equal(t, "key_0005", subjects[0], "the oldest were dropped")
 
 	r.answerWith(reply(503, ""))
-	s.queue("ops", 1)
+	s.queueForOps(1)
 	s.Advance(channel.Grouped.Lifetime)
 	assert.Equal(t, channel.Backlog{Dropped: 7}, s.channel("ops").Backlog)
 }

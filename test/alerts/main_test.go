@@ -52,12 +52,12 @@ func (s site) defend(length string) {
 
 func (s site) standDown() { s.Do(http.MethodDelete, "/posture", nil) }
 
-// queue stands for many keys' alerts, which would each take a history of calls to provoke.
-func (s site) queue(name string, count int) {
+// queueForOps stands for many keys' alerts, which would each take a history of calls to provoke.
+func (s site) queueForOps(count int) {
 	for i := range count {
 		n := firing(fmt.Sprintf("key_%04d", i), "it jumped", "")
 		n.Time, n.Alert.Raised, n.Alert.Ends = s.Now(), s.Now(), s.Now().Add(1000*time.Hour)
-		require.NoError(s.t, s.Daemon.Control.Store.Announce(context.Background(), n, []string{name}))
+		require.NoError(s.t, s.Daemon.Control.Store.Announce(context.Background(), n, []string{"ops"}))
 	}
 }
 
