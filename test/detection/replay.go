@@ -2,7 +2,6 @@ package detection
 
 import (
 	"bufio"
-	"encoding/json"
 	"io"
 	"os"
 	"os/exec"
@@ -11,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/tideweir/tideweir/test/rig"
 	"github.com/tideweir/tideweir/test/traffic"
@@ -85,17 +85,15 @@ func (f Folder) readDecisions(path string) (stopped []bool) {
 	file, err := os.Open(path)
 	require.NoError(f.t, err)
 	defer file.Close()
-	for decoder := json.NewDecoder(bufio.NewReader(file)); decoder.More(); {
-		var decision struct {
-			Line   int
-			Action string
-		}
-		err := decoder.Decode(&decision)
-		stop, known := stops[decision.Action]
-		if err != nil || !known || decision.Line != len(stopped)+1 {
-			f.t.Fatalf("%s: decision %d is %+v (%v)", path, len(stopped)+1, decision, err)
+	lines := bufio.NewScanner(file)
+	for lines.Scan() {
+		decision := lines.Text()
+		stop, known := stops[gjson.Get(decision, "action").Str]
+		if !known || gjson.Get(decision, "line").Int() != int64(len(stopped)+1) {
+			f.t.Fatalf("%s: decision %d is %s", path, len(stopped)+1, decision)
 		}
 		stopped = append(stopped, stop)
 	}
+	require.NoError(f.t, lines.Err())
 	return stopped
 }

@@ -3,6 +3,7 @@
 package traffic
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -99,6 +100,24 @@ func Flood(client, path string, from time.Time, length time.Duration, perSecond 
 // Merge puts lists of requests into one, in order of time.
 func Merge(lists ...[]Request) []Request {
 	all := slices.Concat(lists...)
-	slices.SortStableFunc(all, func(a, b Request) int { return a.Time.Compare(b.Time) })
-	return all
+	// Requests are large, so their places are sorted instead.
+	type place struct {
+		time  int64
+		index int
+	}
+	order := make([]place, len(all))
+	for i := range all {
+		order[i] = place{all[i].Time.UnixNano(), i}
+	}
+	slices.SortFunc(order, func(a, b place) int {
+		if a.time == b.time {
+			return a.index - b.index
+		}
+		return cmp.Compare(a.time, b.time)
+	})
+	merged := make([]Request, len(all))
+	for i, p := range order {
+		merged[i] = all[p.index]
+	}
+	return merged
 }
