@@ -185,7 +185,7 @@ func TestQueuesAreBoundedInLengthAndAge(t *testing.T) {
 	s := start(t)
 	r := s.addChannel("ops", channel.Webhook, "*", "scale_out")
 	r.answerWith(reply(503, ""))
-	s.queueForOps(channel.Grouped.Length+5)
+	s.queueForOps(channel.Grouped.Length + 5)
 	assert.Equal(t, channel.Backlog{Queued: 1000, Dropped: 5}, s.channel("ops").Backlog)
 	s.notify(alert.Alert{Kind: "scale_out"})
 	s.Advance(channel.OneOffs.Lifetime)
