@@ -4,16 +4,20 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"net/netip"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tideweir/tideweir/daemon/botnet"
 	"github.com/tideweir/tideweir/daemon/client"
 	"github.com/tideweir/tideweir/daemon/decision"
 	"github.com/tideweir/tideweir/daemon/event"
 	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/replay"
+	"github.com/tideweir/tideweir/daemon/rung"
 	"github.com/tideweir/tideweir/daemon/verdict"
 	"github.com/tideweir/tideweir/lua"
 )
@@ -111,6 +115,7 @@ func TestTheDaemonReadsTheEventsThatTheEdgeWrites(t *testing.T) {
 			Client, Record hexBytes
 			Millis         int64 `json:"duration_ms"`
 			Time           int64 `json:"time_ms"`
+			Traits         event.Traits
 		}
 	}
 	readVectors(t, "events", &vectors)
@@ -121,10 +126,71 @@ func TestTheDaemonReadsTheEventsThatTheEdgeWrites(t *testing.T) {
 		records = append(records, e.Record...)
 		want = append(want, event.Event{
 			Time: time.UnixMilli(e.Time), Client: client.FromBytes(e.Client), Route: e.Route, Outcome: e.Outcome,
-			Status: e.Status, Count: e.Count, Duration: time.Duration(e.Millis) * time.Millisecond,
+			Status: e.Status, Count: e.Count, Duration: time.Duration(e.Millis) * time.Millisecond, Traits: e.Traits,
 		})
 	}
 	got, err := event.Decode(nil, records)
 	require.NoError(t, err)
 	assert.Equal(t, want, got)
+}
+
+func TestAReplayDescribesARequestAsTheEdgeDoes(t *testing.T) {
+	t.Parallel()
+	var vectors struct {
+		Agent       string
+		Fingerprint uint32
+		Cases       []struct {
+			Target       string
+			Write, Asset bool
+			event.Traits
+		}
+	}
+	readVectors(t, "traits", &vectors)
+	require.NotEmpty(t, vectors.Cases)
+	for _, c := range vectors.Cases {
+		r := replay.Request{Method: map[bool]string{false: "GET", true: "POST"}[c.Write], UserAgent: vectors.Agent}
+		r.Path, r.Query, _ = strings.Cut(c.Target, "?")
+		got := new(replay.Traits).Of(&r)
+		assert.Equal(t, c.Asset, got.Is(event.Asset), c.Target)
+		c.Fingerprint, c.Marks = vectors.Fingerprint, got.Marks
+		assert.Equal(t, c.Traits, got, c.Target)
+	}
+}
+
+func TestTheDaemonWritesTheRungsThatTheEdgeReads(t *testing.T) {
+	t.Parallel()
+	var vectors struct {
+		Now   int64
+		Terms []struct {
+			Terms rung.Terms
+			Text  string
+		}
+		Signatures []struct {
+			Client             hexBytes
+			Fingerprint, Shape uint32
+			Params             uint16
+			Query, Referred    bool
+			Keys               []hexBytes
+		}
+	}
+	readVectors(t, "rungs", &vectors)
+	require.NotEmpty(t, vectors.Terms)
+	for _, c := range vectors.Terms {
+		assert.Equal(t, c.Text, rung.Change{Terms: c.Terms, Ends: time.Unix(vectors.Now, 0).Add(rung.Life)}.Encode())
+	}
+	require.NotEmpty(t, vectors.Signatures)
+	for _, c := range vectors.Signatures {
+		traits := event.Traits{Fingerprint: c.Fingerprint, Shape: c.Shape, Params: c.Params}
+		if c.Query {
+			traits.Query = 1
+		}
+		if c.Referred {
+			traits.Marks = event.Referred
+		}
+		var keys []hexBytes
+		for _, key := range botnet.Keys(client.FromBytes(c.Client), &traits) {
+			keys = append(keys, hexBytes(key))
+		}
+		assert.Equal(t, c.Keys, keys)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/crawler"
 	"github.com/tideweir/tideweir/daemon/decision"
 	"github.com/tideweir/tideweir/daemon/judge"
+	"github.com/tideweir/tideweir/daemon/rung"
 	"github.com/tideweir/tideweir/daemon/verdict"
 )
 
@@ -42,7 +43,7 @@ func (c *Control) admitCrawler(ctx context.Context, address netip.Addr, name str
 	c.verdictLock.Lock()
 	defer c.verdictLock.Unlock()
 	id, now := client.Of(address), c.Now()
-	c.withJudge(func(j *judge.Judge) { j.Pardon(id, now) })
+	c.withJudge(func(j *judge.Judge) { j.Pardon(rung.Subject{Client: id}, now) })
 	bans, err := c.Store.LiveVerdicts(ctx, now, verdict.ID(verdict.Ban, id.Prefix()))
 	if err != nil {
 		return err

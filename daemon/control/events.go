@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"iter"
 	"strconv"
 	"sync"
 	"time"
@@ -28,10 +29,16 @@ type watch struct {
 	spenders map[string]bool
 	// flushLock keeps an older state of a run from being stored after a newer one.
 	flushLock sync.Mutex
+	// findingsLock covers acting on the judge's findings, and botnetsReported. Take it before any other.
+	findingsLock    sync.Mutex
+	botnetsReported time.Time
 }
 
 func (c *Control) startWatch(ctx context.Context) error {
-	c.watch = &watch{judge: judge.New(&c.Rules().Rules), behind: time.Unix(0, 0), spenders: map[string]bool{}}
+	c.watch = &watch{judge: judge.New(&c.Rules().Rules, risk.NewAssessor()), behind: time.Unix(0, 0), spenders: map[string]bool{}}
+	if err := c.Store.LoadHabits(ctx, c.watch.judge.Habits, c.Now()); err != nil {
+		return err
+	}
 	stored, err := c.Store.Regulars(ctx)
 	if stored == nil {
 		return err
@@ -61,28 +68,26 @@ func (c *Control) readEvents(ctx context.Context, feed *store.Feed[event.Batch])
 		for _, address := range batch.Claims {
 			c.claims.Add(address, c.Now())
 		}
-		for _, offence := range c.observe(batch) {
-			failed = errors.Join(failed, c.banOffender(ctx, offence))
-		}
+		c.observe(batch)
 	})
 	if err != nil {
 		return err
 	}
 	c.withJudge(func(*judge.Judge) { c.watch.behind = behind })
-	return errors.Join(failed, c.followPostures(ctx))
+	return errors.Join(failed, c.followPostures(ctx), c.actOnFindings(ctx))
 }
 
-// observe counts a batch, hands it to the judge, and returns the clients that have earned a ban.
-func (c *Control) observe(batch event.Batch) (offences []risk.Offence) {
+// observe counts a batch, and hands it to the judge.
+func (c *Control) observe(batch event.Batch) {
 	type tally struct {
 		route   *policy.Route
 		outcome event.Outcome
 	}
 	tallies := map[tally]float64{}
 	c.withJudge(func(j *judge.Judge) {
-		offences = j.Observe(batch.Events)
-		for _, e := range batch.Events {
-			tallies[tally{j.RouteOf(e), e.Outcome}] += float64(e.Count)
+		j.Observe(batch.Events)
+		for i, e := range batch.Events {
+			tallies[tally{j.RouteOf(&batch.Events[i]), e.Outcome}] += float64(e.Count)
 		}
 		for _, refusal := range batch.LLMRefusals {
 			c.observeLLMRefusal(refusal)
@@ -93,7 +98,6 @@ func (c *Control) observe(batch event.Batch) (offences []risk.Offence) {
 			c.Metrics.requests.WithLabelValues(t.route.Name, t.outcome.Action(), strconv.FormatBool(t.outcome.Shadow())).Add(count)
 		}
 	}
-	return offences
 }
 
 // FlushDecisions stores the refusals that have been counted since it last ran.
@@ -115,11 +119,16 @@ func (c *Control) flushStats(ctx context.Context) error {
 	return c.Store.AddStats(ctx, delta, c.Now())
 }
 
+// saveMemory stores what is known of the clients from one day to the next.
 func (c *Control) saveMemory(ctx context.Context) (err error) {
-	var encoded []byte
-	c.withJudge(func(j *judge.Judge) { encoded, err = j.Regulars.MarshalBinary() })
+	var regulars []byte
+	var habits iter.Seq2[int, []byte]
+	c.withJudge(func(j *judge.Judge) {
+		regulars, err = j.Regulars.MarshalBinary()
+		habits = j.Habits.TakeChanged()
+	})
 	if err != nil {
 		return err
 	}
-	return c.Store.PutRegulars(ctx, encoded)
+	return errors.Join(c.Store.PutRegulars(ctx, regulars), c.Store.PutHabits(ctx, habits))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/judge"
 	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/risk"
+	"github.com/tideweir/tideweir/daemon/rung"
 	"github.com/tideweir/tideweir/daemon/verdict"
 )
 
@@ -49,6 +50,13 @@ func forLength(length time.Duration) string {
 
 // RemoveVerdict lifts a ban, giving its client a clean record, or removes an allow entry.
 func (c *Control) RemoveVerdict(ctx context.Context, by string, kind verdict.Kind, id string) error {
+	if err := c.removeVerdict(ctx, by, kind, id); err != nil {
+		return err
+	}
+	return c.actOnFindings(ctx)
+}
+
+func (c *Control) removeVerdict(ctx context.Context, by string, kind verdict.Kind, id string) error {
 	c.verdictLock.Lock()
 	defer c.verdictLock.Unlock()
 	target, valid := verdict.TargetOf(kind, id)
@@ -59,7 +67,7 @@ func (c *Control) RemoveVerdict(ctx context.Context, by string, kind verdict.Kin
 	if !valid || len(found) == 0 {
 		return fault.Missing("the %s list has no such entry", kind)
 	}
-	if offender := client.Of(target.Addr()); kind == verdict.Ban && offender.Prefix() == target {
+	if offender := rung.ParseSubject(client.Of(target.Addr()), found[0].Device); kind == verdict.Ban && offender.Client.Prefix() == target {
 		c.withJudge(func(j *judge.Judge) { j.Pardon(offender, c.Now()) })
 		if err := c.Store.ForgetOffences(ctx, offender); err != nil {
 			return err
@@ -79,14 +87,15 @@ func (c *Control) banOffender(ctx context.Context, offence risk.Offence) error {
 	c.verdictLock.Lock()
 	defer c.verdictLock.Unlock()
 	target, now := offence.Client.Prefix(), c.Now()
-	standing, err := c.Store.LiveVerdicts(ctx, now, verdict.CoveringIDs(target)...)
+	own := verdict.New(verdict.Ban, target, now, 0).OnDevice(offence.DeviceName())
+	standing, err := c.Store.LiveVerdicts(ctx, now, append(verdict.CoveringIDs(target), own.ID)...)
 	// An offence that waited in the stream while the daemon was away has been served by now.
 	if err != nil || len(standing) > 0 || now.Sub(offence.At) > time.Duration(offence.Rules.Duration) {
 		return err
 	}
 	earlier := 0
 	if !offence.Shadow {
-		if earlier, err = c.Store.CountOffence(ctx, offence.Client); err != nil {
+		if earlier, err = c.Store.CountOffence(ctx, offence.Subject); err != nil {
 			return err
 		}
 	}
@@ -97,6 +106,7 @@ func (c *Control) banOffender(ctx context.Context, offence risk.Offence) error {
 			return err
 		}
 		c.Metrics.automaticBans.Inc()
+		c.withJudge(func(j *judge.Judge) { j.Banned(offence.Subject, now, v.Expires) })
 	}
 	return c.Store.PutDecisions(ctx, d)
 }

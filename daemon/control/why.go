@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -12,9 +13,12 @@ import (
 	"github.com/tideweir/tideweir/daemon/decision"
 	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/daemon/key"
+	"github.com/tideweir/tideweir/daemon/risk"
 	"github.com/tideweir/tideweir/daemon/store"
 	"github.com/tideweir/tideweir/daemon/verdict"
 )
+
+const maxDevicesShown = 50
 
 // Explanation is how a client or a key stands, and what was decided about it.
 type Explanation struct {
@@ -22,6 +26,7 @@ type Explanation struct {
 	Status    string              `json:"status"`
 	Refused   time.Time           `json:"refused_at,omitzero" doc:"The time in the reference that was looked up"`
 	Verdicts  []verdict.Verdict   `json:"verdicts" doc:"The bans, allow entries and verifications that apply now"`
+	Standing  []risk.Report       `json:"standing" doc:"Its score and profile, and those of its devices that are on the ladder; empty unless it has just been seen"`
 	Decisions []decision.Decision `json:"decisions" doc:"The last 30 days, newest first"`
 }
 
@@ -44,15 +49,26 @@ func (c *Control) Why(ctx context.Context, query string) (Explanation, error) {
 		return Explanation{}, err
 	}
 	decisions, err := c.Store.Decisions(ctx, c.Now(), k.ID)
-	return Explanation{Subject: k.ID, Status: c.keyStatus(k), Verdicts: []verdict.Verdict{}, Decisions: decisions}, err
+	return Explanation{Subject: k.ID, Status: c.keyStatus(k), Verdicts: []verdict.Verdict{}, Standing: []risk.Report{}, Decisions: decisions}, err
 }
 
 func (c *Control) whyRange(ctx context.Context, target netip.Prefix) (e Explanation, err error) {
 	e.Subject = client.FormatRange(target)
-	if e.Verdicts, err = c.Store.LiveVerdicts(ctx, c.Now(), verdict.CoveringIDs(target)...); err != nil {
+	ids, id := verdict.CoveringIDs(target), client.Of(target.Addr())
+	e.Standing = []risk.Report{}
+	if target.Bits() >= id.Prefix().Bits() {
+		reports, _ := c.Clients(risk.Query{Client: id, Limit: maxDevicesShown})
+		e.Standing = append(e.Standing, reports...)
+	}
+	for _, r := range e.Standing {
+		if r.Device != "" {
+			ids = append(ids, verdict.New(verdict.Ban, id.Prefix(), c.Now(), 0).OnDevice(r.Device).ID)
+		}
+	}
+	if e.Verdicts, err = c.Store.LiveVerdicts(ctx, c.Now(), ids...); err != nil {
 		return e, err
 	}
-	e.Status = c.rangeStatus(target, e.Verdicts)
+	e.Status = c.rangeStatus(target, e.Verdicts, e.Standing)
 	var subjects []string
 	for _, wider := range verdict.Covering(target) {
 		subjects = append(subjects, client.FormatRange(wider))
@@ -63,7 +79,7 @@ func (c *Control) whyRange(ctx context.Context, target netip.Prefix) (e Explanat
 
 var verdictStates = map[verdict.Kind]string{verdict.Allow: "allowed", verdict.Ban: "banned", verdict.Crawler: "verified as a crawler"}
 
-func (c *Control) rangeStatus(target netip.Prefix, verdicts []verdict.Verdict) string {
+func (c *Control) rangeStatus(target netip.Prefix, verdicts []verdict.Verdict, standing []risk.Report) string {
 	p := c.Rules().Policy
 	for _, allowed := range p.Allow {
 		if allowed.Bits() <= target.Bits() && allowed.Contains(target.Addr()) {
@@ -73,6 +89,9 @@ func (c *Control) rangeStatus(target netip.Prefix, verdicts []verdict.Verdict) s
 	for _, kind := range []verdict.Kind{verdict.Allow, verdict.Ban, verdict.Crawler} {
 		if i := slices.IndexFunc(verdicts, func(v verdict.Verdict) bool { return v.Kind == kind }); i >= 0 {
 			v, state := verdicts[i], verdictStates[kind]
+			if v.Device != "" {
+				state = "its device " + v.Device + " is " + state
+			}
 			if !v.Expires.IsZero() {
 				state += " until " + v.Expires.In(p.Location()).Format(time.RFC3339)
 			}
@@ -88,6 +107,10 @@ func (c *Control) rangeStatus(target netip.Prefix, verdicts []verdict.Verdict) s
 		if published.Contains(target.Addr()) {
 			return fmt.Sprintf("a crawler: the policy lists %s", published)
 		}
+	}
+	if i := slices.IndexFunc(standing, func(r risk.Report) bool { return r.Rung != "allow" && !r.Shadow }); i >= 0 {
+		who := strings.TrimSuffix("its device "+standing[i].Device, "its device ")
+		return strings.TrimSuffix(fmt.Sprintf("not banned, but %s is on the rung %s: %s", cmp.Or(who, "it"), standing[i].Rung, standing[i].Reason), ": ")
 	}
 	return "not banned: each route's limit applies"
 }

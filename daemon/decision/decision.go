@@ -18,6 +18,7 @@ const Retention = 30 * 24 * time.Hour
 type Decision struct {
 	// Subject is a client's address, a range or a key's id.
 	Subject  string    `json:"subject"`
+	Device   string    `json:"device,omitempty" doc:"Set when this concerns one device at a shared address"`
 	Action   string    `json:"action"`
 	Shadow   bool      `json:"shadow" doc:"Shadow mode recorded this and did not carry it out"`
 	Route    string    `json:"route,omitempty"`

@@ -5,7 +5,7 @@ import "time"
 const (
 	// runGap is the quiet time that ends a run.
 	runGap  = time.Minute
-	maxRuns = 200_000
+	maxRuns = 100_000
 )
 
 // Runs merges like refusals that follow one another into one decision each.
@@ -16,8 +16,8 @@ type Runs struct {
 
 // Kind is what the refusals of one run share.
 type Kind struct {
-	Subject, Action, Route, Cause string
-	Shadow                        bool
+	Subject, Device, Action, Route, Cause string
+	Shadow                                bool
 }
 
 // NewRuns returns an empty set of runs.
@@ -31,7 +31,7 @@ func (r *Runs) Add(kind Kind, at time.Time, count int64, reason func() string) {
 			clear(r.open)
 		}
 		run = new(Once(kind.Subject, kind.Action, reason(), at))
-		run.Route, run.Shadow = kind.Route, kind.Shadow
+		run.Device, run.Route, run.Shadow = kind.Device, kind.Route, kind.Shadow
 		r.open[kind] = run
 	}
 	if at.After(run.Last) {

@@ -14,9 +14,9 @@ import (
 // Format is the version of the batches that this daemon reads.
 const Format = "1"
 
-const recordSize = 32
+const recordSize = 56
 
-// Event stands for Count requests of one client to one route. The edge folds refusals, and everything
+// Event stands for Count requests of one device to one route. The edge folds refusals, and everything
 // that overflows its buffer; Client is zero for the overflow.
 type Event struct {
 	Time     time.Time
@@ -26,6 +26,8 @@ type Event struct {
 	Status   uint16
 	Count    uint32
 	Duration time.Duration
+	// Traits are those of the first request.
+	Traits
 }
 
 // Decode appends the events in a batch's records to events.
@@ -43,6 +45,15 @@ func Decode(events []Event, records []byte) ([]Event, error) {
 			Count:    binary.LittleEndian.Uint32(records[16:]),
 			Duration: time.Duration(binary.LittleEndian.Uint32(records[20:])) * time.Millisecond,
 			Time:     time.UnixMilli(int64(math.Round(seconds * 1000))),
+			Traits: Traits{
+				Fingerprint: binary.LittleEndian.Uint32(records[32:]),
+				Cookie:      binary.LittleEndian.Uint32(records[36:]),
+				Path:        binary.LittleEndian.Uint32(records[40:]),
+				Query:       binary.LittleEndian.Uint32(records[44:]),
+				Shape:       binary.LittleEndian.Uint32(records[48:]),
+				Params:      binary.LittleEndian.Uint16(records[52:]),
+				Marks:       Mark(binary.LittleEndian.Uint16(records[54:])),
+			},
 		})
 	}
 	return events, nil

@@ -18,7 +18,7 @@ func TestABatchThatIsCutShortIsRefused(t *testing.T) {
 
 func TestARecordWithAnImpossibleClientNamesNone(t *testing.T) {
 	t.Parallel()
-	events, err := event.Decode(nil, bytes.Repeat([]byte{0xff}, 32))
+	events, err := event.Decode(nil, bytes.Repeat([]byte{0xff}, 56))
 	require.NoError(t, err)
 	assert.True(t, events[0].Client.IsZero())
 }

@@ -35,6 +35,9 @@ const (
 	Captcha
 	WouldCaptcha
 	CaptchaSolved
+	// BannedAutomatically can be lifted by a captcha, and BannedLong cannot. Banned is an admin's ban.
+	BannedAutomatically
+	BannedLong
 )
 
 type nature uint8
@@ -56,6 +59,7 @@ var outcomes = [256]struct {
 	Allowed: {"allow", passed}, AllowListed: {"allow", passed}, Proxied: {"allow", passed}, Exempt: {"allow", passed},
 	Throttled: {"throttle", refusal}, WouldThrottle: {"throttle", wouldRefuse},
 	Banned: {"ban", refusal}, WouldBan: {"ban", wouldRefuse},
+	BannedAutomatically: {"ban", refusal}, BannedLong: {"ban", refusal},
 	Shed: {"throttle", refusal | shedding}, WouldShed: {"throttle", wouldRefuse | shedding},
 	Challenged: {"challenge", refusal | shedding}, WouldChallenge: {"challenge", wouldRefuse | shedding},
 	Paced: {"throttle", refusal}, WouldPace: {"throttle", wouldRefuse},
@@ -71,6 +75,11 @@ func (o Outcome) Action() string { return outcomes[o].action }
 
 // Refusal reports whether the request was refused, or would have been but for shadow mode.
 func (o Outcome) Refusal() bool { return outcomes[o].nature&refusal != 0 }
+
+// OnLadder reports whether the request met any rung above allow.
+func (o Outcome) OnLadder() bool {
+	return o.Refusal() || o == Observed || o == Degraded || o == WouldDegrade
+}
 
 // Shadow reports whether shadow mode let the request through as it was.
 func (o Outcome) Shadow() bool { return outcomes[o].nature&shadow != 0 }

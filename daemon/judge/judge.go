@@ -1,4 +1,4 @@
-// Package judge is the daemon's pipeline from events to offences, postures and baselines. It does no I/O
+// Package judge is the daemon's pipeline from events to rungs, offences, postures and baselines. It does no I/O
 // and reads no clock, so `tideweir replay` runs the very same code.
 package judge
 
@@ -19,42 +19,24 @@ import (
 
 // Judge is what the daemon remembers of recent traffic. It is not safe for concurrent use.
 type Judge struct {
-	Regulars *risk.Regulars
-	Runs     *decision.Runs
+	*risk.Assessor
+	Runs *decision.Runs
 
-	// Shadow routes are tracked apart, so that a would-be ban does not excuse a client on the others.
-	overage, shadowOverage *risk.Overage
-	current, candidate     arm
-	site                   *watch
-	routes                 map[string]*watch
-	signals                map[[2]string]posture.Signal
-	spells                 map[client.ID]*spell
-	collector              *baseline.Collector
-	closed                 []baseline.Observation
-	delta                  stats.Delta
-	ticked, swept          time.Time
+	current, candidate arm
+	site               *watch
+	routes             map[string]*watch
+	signals            map[[2]string]posture.Signal
+	spells             map[client.ID]*spell
+	collector          *baseline.Collector
+	closed             []baseline.Observation
+	delta              stats.Delta
+	ticked, swept      time.Time
 }
 
-// arm is one policy's rules, with the thresholds that were last asked for.
-type arm struct {
-	*threshold.Rules
-	moment *threshold.Moment
-}
-
-func (a *arm) threshold(route *policy.Route, at time.Time) threshold.Threshold {
-	if a.moment == nil || !a.moment.Covers(at) {
-		a.moment = a.MomentAt(at.Truncate(time.Second))
-		if !a.moment.Covers(at) {
-			a.moment = a.MomentAt(at)
-		}
-	}
-	return a.moment.Of(route)
-}
-
-// New returns a judge that has seen nothing.
-func New(rules *threshold.Rules) *Judge {
+// New returns a judge that knows no more than its assessor does.
+func New(rules *threshold.Rules, assessor *risk.Assessor) *Judge {
 	j := &Judge{
-		overage: risk.NewOverage(), shadowOverage: risk.NewOverage(), Regulars: risk.NewRegulars(), Runs: decision.NewRuns(),
+		Assessor: assessor, Runs: decision.NewRuns(),
 		site: newWatch(), routes: map[string]*watch{}, signals: map[[2]string]posture.Signal{},
 		spells: map[client.ID]*spell{}, delta: stats.NewDelta(),
 	}
@@ -91,12 +73,12 @@ func (j *Judge) SetRules(rules *threshold.Rules) {
 }
 
 // RouteOf returns the route of an event, or nil if it was sent under a policy that has since dropped it.
-func (j *Judge) RouteOf(e event.Event) *policy.Route {
+func (j *Judge) RouteOf(e *event.Event) *policy.Route {
 	_, _, route := j.place(e)
 	return route
 }
 
-func (j *Judge) place(e event.Event) (trial.Arm, *arm, *policy.Route) {
+func (j *Judge) place(e *event.Event) (trial.Arm, *arm, *policy.Route) {
 	name, rules := j.current.ArmOf(e.Client), &j.current
 	if name == trial.Candidate {
 		rules = &j.candidate
@@ -104,9 +86,8 @@ func (j *Judge) place(e event.Event) (trial.Arm, *arm, *policy.Route) {
 	return name, rules, rules.RouteByID(e.Route)
 }
 
-// Observe takes in events, and returns the clients that have earned a ban.
-func (j *Judge) Observe(events []event.Event) []risk.Offence {
-	var offences []risk.Offence
+// Observe takes in events. Take returns what they lead to.
+func (j *Judge) Observe(events []event.Event) {
 	// Most events are alike, and are added up here before they go into the delta's nested maps.
 	type kind struct {
 		route    *policy.Route
@@ -115,7 +96,8 @@ func (j *Judge) Observe(events []event.Event) []risk.Offence {
 		overload bool
 	}
 	counts := map[kind]int64{}
-	for _, e := range events {
+	for i := range events {
+		e := &events[i]
 		name, rules, route := j.place(e)
 		if route == nil {
 			continue
@@ -126,10 +108,10 @@ func (j *Judge) Observe(events []event.Event) []risk.Offence {
 		if w != nil {
 			j.measure(e, route, w, risky)
 		}
-		if e.Outcome.Refusal() && !e.Client.IsZero() {
-			if offence := j.noteRefusal(e, route, rules); offence != nil {
-				offences = append(offences, *offence)
-			}
+		setting := rules.setting(route, e.Time)
+		j.Assessor.Observe(e, setting)
+		if e.Outcome.OnLadder() && !e.Client.IsZero() {
+			j.record(e, setting)
 		}
 	}
 	for k, count := range counts {
@@ -137,7 +119,7 @@ func (j *Judge) Observe(events []event.Event) []risk.Offence {
 		if k.outcome.Refusal() {
 			j.delta.Count(cell, k.arm, refusalMetric(k.outcome), count)
 		}
-		if k.outcome == event.Solved {
+		if k.outcome.Answer() {
 			j.delta.Count(cell, k.arm, stats.Solved, count)
 		}
 		if k.outcome.Passed() {
@@ -146,7 +128,20 @@ func (j *Judge) Observe(events []event.Event) []risk.Offence {
 			}
 		}
 	}
-	return offences
+}
+
+// Recall shows the assessor an event from before the judge's time, and drops what it makes of it.
+func (j *Judge) Recall(e *event.Event) {
+	j.Assessor.Observe(e, j.current.setting(j.current.RouteByID(e.Route), e.Time))
+	if e.Status < 400 {
+		j.Regulars.Propose(e.Client)
+	}
+	if e.Time.Sub(j.ticked) >= time.Second {
+		j.ticked = e.Time
+		j.Assessor.Tick(e.Time)
+		j.Regulars.Review(e.Time, j.Calm)
+		j.Take()
+	}
 }
 
 func refusalMetric(outcome event.Outcome) stats.Metric {
@@ -155,9 +150,9 @@ func refusalMetric(outcome event.Outcome) stats.Metric {
 		return stats.Throttled
 	case event.Shed:
 		return stats.Shed
-	case event.Challenged:
+	case event.Challenged, event.Suspected, event.Captcha:
 		return stats.Challenged
-	case event.Banned:
+	case event.Banned, event.BannedAutomatically, event.BannedLong:
 		return stats.Banned
 	default:
 		return stats.WouldRefuse
@@ -166,49 +161,6 @@ func refusalMetric(outcome event.Outcome) stats.Metric {
 
 func (j *Judge) cell(at time.Time, route string) stats.Cell {
 	return stats.Cell{Hour: stats.HourOf(at, j.current.Policy.Location()), Route: route}
-}
-
-func (j *Judge) noteRefusal(e event.Event, route *policy.Route, rules *arm) *risk.Offence {
-	kind := decision.Kind{Subject: e.Client.String(), Action: e.Outcome.Action(), Route: route.Name, Shadow: e.Outcome.Shadow()}
-	j.delta.Refusals[stats.Refusal{Client: kind.Subject, Route: kind.Route, Action: kind.Action, Shadow: kind.Shadow}] += int64(e.Count)
-	if kind.Action == "ban" {
-		j.Runs.Add(kind, e.Time, int64(e.Count), func() string { return "refused under a ban" })
-		return nil
-	}
-	if e.Outcome == event.Paced || e.Outcome == event.WouldPace {
-		kind.Cause = "paced"
-		j.Runs.Add(kind, e.Time, int64(e.Count), func() string { return "a verified crawler, over its limit" })
-		return nil
-	}
-	limit := rules.threshold(route, e.Time)
-	if e.Outcome.Shedding() {
-		kind.Cause = "shed"
-		if kind.Action == "challenge" {
-			kind.Cause = "challenged"
-		}
-		j.Runs.Add(kind, e.Time, int64(e.Count), func() string { return kind.Cause + " as a client with no history: " + limit.Why(route) })
-		return nil
-	}
-	j.Runs.Add(kind, e.Time, int64(e.Count), func() string { return "over the limit: " + limit.Why(route) })
-	autoBan := rules.Policy.AutoBanRules()
-	if !*autoBan.Enabled {
-		return nil
-	}
-	overage, ignoreUntil := j.overage, e.Time
-	if kind.Shadow {
-		overage, ignoreUntil = j.shadowOverage, e.Time.Add(time.Duration(autoBan.Duration))
-	}
-	offence := overage.Observe(e, route.Name, limit, autoBan)
-	if offence != nil {
-		overage.Clear(e.Client, ignoreUntil)
-	}
-	return offence
-}
-
-// Pardon wipes what a client has run up so far.
-func (j *Judge) Pardon(id client.ID, now time.Time) {
-	j.overage.Clear(id, now)
-	j.shadowOverage.Clear(id, now)
 }
 
 // Convert counts conversions. Those that name a client also count for its arm of a trial.

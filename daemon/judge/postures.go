@@ -39,14 +39,17 @@ func newWatch() *watch { return &watch{state: posture.NewState(), taints: map[in
 func automatic(route *policy.Route) bool { return !route.Exempt && !route.Has(policy.LLMGuard) }
 
 // measure feeds an event to the baselines, the pulses and the memory of regulars.
-func (j *Judge) measure(e event.Event, route *policy.Route, w *watch, overLimit bool) {
+func (j *Judge) measure(e *event.Event, route *policy.Route, w *watch, overLimit bool) {
 	hash := e.Client.Hash(0)
 	if e.Outcome.Refusal() && !e.Outcome.Shedding() {
 		j.collector.Refuse(e.Time, route.Name, uint64(hash), e.Count)
 		return // its client's own limit holds it back, in shadow mode as if it did
 	}
-	if e.Outcome == event.Solved {
+	if e.Outcome.Answer() {
 		return // the visit counts when the redirect is followed
+	}
+	if e.Outcome.OnLadder() && !e.Outcome.Refusal() {
+		overLimit = true
 	}
 	if e.Outcome.Passed() {
 		j.collector.Observe(e.Time, route.Name, uint64(hash), e.Count)
@@ -76,13 +79,14 @@ func (j *Judge) Signal(signal posture.Signal) {
 	}
 }
 
-// Tick judges every posture, unless it has just done so.
+// Tick judges every posture and botnet, unless it has just done so.
 func (j *Judge) Tick(now time.Time) {
 	elapsed := now.Sub(j.ticked)
 	if elapsed.Abs() < TickInterval {
 		return
 	}
 	j.ticked, elapsed = now, min(max(elapsed, 0), posture.Window)
+	j.Assessor.Tick(now)
 	maps.DeleteFunc(j.signals, func(_ [2]string, signal posture.Signal) bool { return !signal.FreshAt(now) })
 
 	// The site's figure is a guess if that of any route with traffic is.
@@ -100,13 +104,11 @@ func (j *Judge) Tick(now time.Time) {
 	j.step(j.site, "", siteExpected, !known, now, elapsed)
 
 	j.Regulars.Review(now, func(id client.ID) bool {
-		return !defending && j.site.state.Level != posture.Defence && j.spells[id] == nil
+		return !defending && j.site.state.Level != posture.Defence && j.spells[id] == nil && j.Calm(id)
 	})
 	if now.Sub(j.swept).Abs() >= spellGap/4 {
 		j.swept = now
 		j.endSpells(now)
-		j.overage.Forget(now)
-		j.shadowOverage.Forget(now)
 		j.Runs.Forget(now)
 	}
 }

@@ -14,7 +14,7 @@ const (
 	spellGap = time.Minute
 	// fewRefusals is about one page with its assets, reloaded once or twice.
 	fewRefusals = 30
-	maxSpells   = 200_000
+	maxSpells   = 100_000
 )
 
 // spell is a stretch in which one client meets refusals.
@@ -29,9 +29,9 @@ type spell struct {
 }
 
 // followSpell keeps a client's spell up to date, and reports whether the client is over a limit in it.
-func (j *Judge) followSpell(e event.Event, route *policy.Route, name trial.Arm) bool {
+func (j *Judge) followSpell(e *event.Event, route *policy.Route, name trial.Arm) bool {
 	s := j.spells[e.Client]
-	solved := e.Outcome == event.Solved
+	solved := e.Outcome.Answer()
 	if (!e.Outcome.Refusal() && !solved) || e.Client.IsZero() {
 		if s != nil && e.Time.After(s.last) {
 			s.servedNext = true

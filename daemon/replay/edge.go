@@ -9,9 +9,9 @@ import (
 
 	gopher "github.com/yuin/gopher-lua"
 
-	"github.com/tideweir/tideweir/daemon/client"
 	"github.com/tideweir/tideweir/daemon/event"
 	"github.com/tideweir/tideweir/daemon/luavm"
+	"github.com/tideweir/tideweir/daemon/rung"
 	"github.com/tideweir/tideweir/daemon/snapshot"
 	"github.com/tideweir/tideweir/daemon/verdict"
 	"github.com/tideweir/tideweir/lua"
@@ -26,6 +26,9 @@ type edge struct {
 	module   gopher.LValue
 	decision gopher.LValue
 	revision string
+
+	// traits are those of the request that is being decided.
+	traits *event.Traits
 
 	// counters stands for the shared dict; its times count from epoch.
 	counters  map[string]*counter
@@ -43,7 +46,8 @@ func newEdge(epoch time.Time) (*edge, error) {
 		return nil, err
 	}
 	counters := e.state.SetFuncs(e.state.NewTable(), map[string]gopher.LGFunction{"incr": e.incr, "expire": e.expire})
-	if err := e.state.CallByParam(gopher.P{Fn: chunk, NRet: 1, Protect: true}, counters); err != nil {
+	request := e.state.SetFuncs(e.state.NewTable(), map[string]gopher.LGFunction{"is_page": e.isPage, "device": e.device, "target": e.target})
+	if err := e.state.CallByParam(gopher.P{Fn: chunk, NRet: 1, Protect: true}, counters, request); err != nil {
 		return nil, err
 	}
 	e.module = e.state.Get(-1)
@@ -84,12 +88,29 @@ func (e *edge) expire(state *gopher.LState) int {
 	return 0
 }
 
+func push(state *gopher.LState, values ...gopher.LValue) int {
+	for _, value := range values {
+		state.Push(value)
+	}
+	return len(values)
+}
+
+func (e *edge) isPage(state *gopher.LState) int {
+	return push(state, gopher.LBool(!e.traits.Is(event.Write|event.Asset)))
+}
+
+func (e *edge) device(state *gopher.LState) int {
+	return push(state, gopher.LNumber(e.traits.Fingerprint), gopher.LNumber(e.traits.Cookie))
+}
+
+func (e *edge) target(state *gopher.LState) int {
+	t := e.traits
+	return push(state, gopher.LNumber(t.Shape), gopher.LNumber(t.Params), gopher.LBool(t.Query != 0), gopher.LBool(t.Is(event.Referred)), gopher.LBool(t.Is(event.Asset)))
+}
+
 func (e *edge) call(name string, args ...gopher.LValue) {
 	e.state.Push(e.state.GetField(e.module, name))
-	for _, arg := range args {
-		e.state.Push(arg)
-	}
-	e.state.Call(len(args), 0)
+	e.state.Call(push(e.state, args...), 0)
 }
 
 func seconds(at time.Time) gopher.LNumber { return gopher.LNumber(float64(at.UnixMicro()) / 1e6) }
@@ -109,23 +130,27 @@ func (e *edge) load(s snapshot.Snapshot) {
 	}))
 }
 
-func (e *edge) ban(target netip.Prefix, v verdict.Verdict) {
-	e.call("verdict", gopher.LString(verdict.Subject(v.Kind, target)), gopher.LString(v.Terms()), seconds(v.Created))
+func (e *edge) ban(v verdict.Verdict) {
+	e.call("verdict", gopher.LString(v.Subject()), gopher.LString(v.Terms()), seconds(v.Created))
+}
+
+func (e *edge) changeRungs(changes []rung.Change, now time.Time) {
+	entries := e.state.CreateTable(2*len(changes), 0)
+	for _, change := range changes {
+		entries.Append(gopher.LString(change.Subject))
+		entries.Append(gopher.LString(change.Encode()))
+	}
+	e.call("rungs", entries, seconds(now))
 }
 
 // decide takes the route's index in the policy's AllRoutes.
-func (e *edge) decide(route int, r Request, id client.ID, at time.Time) event.Outcome {
-	e.now = at.Sub(e.epoch).Seconds()
+func (e *edge) decide(route int, address netip.Addr, request *event.Event) event.Outcome {
+	e.now, e.traits = request.Time.Sub(e.epoch).Seconds(), &request.Traits
 	state := e.state
 	state.Push(e.decision)
-	state.Push(gopher.LNumber(route + 1))
-	state.Push(gopher.LString(r.Address.Unmap().AsSlice()))
-	state.Push(gopher.LString(id.Bytes()))
-	state.Push(seconds(at))
-	state.Push(gopher.LNumber(e.now))
-	state.Push(gopher.LString(r.Method))
-	state.Push(gopher.LString(r.Path))
-	state.Call(7, 1)
+	state.Call(push(state,
+		gopher.LNumber(route+1), gopher.LString(address.Unmap().AsSlice()), gopher.LString(request.Client.Bytes()), seconds(request.Time), gopher.LNumber(e.now),
+	), 1)
 	outcome := event.Outcome(state.ToInt(-1))
 	state.Pop(1)
 	return outcome

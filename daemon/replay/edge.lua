@@ -1,42 +1,47 @@
 -- Stands where lua/tideweir/edge does in Nginx: hands the decision code its snapshot, lists and counters.
 
 local guard = require("tideweir.flood.guard")
+local rungs = require("tideweir.flood.rungs")
 local snapshots = require("tideweir.snapshot")
 local verdict_writer = require("tideweir.verdict_writer")
 local verdicts = require("tideweir.verdicts")
 
-local counters = ... ---@type Counters
+---@type Counters, table
+local counters, request = ...
 
-local values, all_flags = {}, {}
-
----@type VerdictStore
-local store = {
-  get = function(_, key)
-    return values[key], all_flags[key]
-  end,
-  safe_set = function(_, key, value, _, flags)
+---@return table
+local function new_store()
+  local values, all_flags = {}, {}
+  local function set(_, key, value, _, flags)
     values[key], all_flags[key] = value, flags
     return true
-  end,
-}
+  end
+  return {
+    set = set, safe_set = set,
+    get = function(_, key)
+      return values[key], all_flags[key]
+    end,
+  }
+end
 
-local loaded, routes = {}, {}
+local store, loaded, routes = new_store(), {}, {}
 local snapshot ---@type Snapshot
-local lists ---@type Verdicts
+local node = { counters = counters, rungs = { store = new_store(), any = false, signatures = false } }
 
 -- A log shows no cookie and no answer, so nobody in a replay solves a challenge.
-local method, path = "", ""
-
 local function nothing()
   return nil
 end
 
 ---@type Visitor
 local visitor = {
-  pass = nothing,
-  answer = nothing,
-  can_solve = function()
-    return method == "GET" and not snapshot.router.static_types[path:lower():match("%.(%w+)$") or ""]
+  pass = nothing, answer = nothing, can_solve = request.is_page, device = request.device,
+  has_captchas = function()
+    return true
+  end,
+  target = function()
+    local shape, params, query, referred, asset = request.target()
+    return { shape = shape, params = params, query = query, referred = referred, asset = asset }
   end,
 }
 
@@ -55,7 +60,7 @@ function M.load(revision, fetch)
   for i, digest in ipairs(kept[revision].routes) do
     routes[i] = kept[digest]
   end
-  lists = verdicts.refresh(lists, store, snapshot.ranges)
+  node.lists, node.known = verdicts.refresh(node.lists, store, snapshot.ranges), snapshot.regulars
 end
 
 ---@param subject string
@@ -63,7 +68,14 @@ end
 ---@param now number
 function M.verdict(subject, terms, now)
   verdict_writer.apply(store, { subject, terms }, now)
-  lists = verdicts.refresh(lists, store, snapshot.ranges)
+  node.lists = verdicts.refresh(node.lists, store, snapshot.ranges)
+end
+
+---@param entries string[]
+---@param now number
+function M.rungs(entries, now)
+  rungs.apply(node.rungs.store, entries, now)
+  rungs.refresh(node.rungs, now)
 end
 
 ---@param route integer
@@ -71,12 +83,9 @@ end
 ---@param client string
 ---@param now number
 ---@param counter_time number
----@param request_method string
----@param request_path string
 ---@return Outcome
-function M.decide(route, address, client, now, counter_time, request_method, request_path)
-  method, path = request_method, request_path
-  return (guard.decide(lists, counters, routes[route], address, client, now, counter_time, snapshot.regulars, visitor))
+function M.decide(route, address, client, now, counter_time)
+  return (guard.decide(node, routes[route], address, client, now, counter_time, visitor))
 end
 
 return M

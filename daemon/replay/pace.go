@@ -38,7 +38,7 @@ func Pace(entries iter.Seq2[int, *accesslog.Entry]) iter.Seq[Line] {
 			if e.WholeSeconds {
 				coarse = append(coarse, len(held))
 			}
-			held = append(held, Line{Request{e.Time, e.Addr, e.Host, e.Method, e.Path, e.Status, e.Duration}, file, e.Line})
+			held = append(held, Line{requestOf(e), file, e.Line})
 		}
 		release()
 	}

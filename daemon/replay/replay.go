@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tideweir/tideweir/daemon/accesslog"
 	"github.com/tideweir/tideweir/daemon/baseline"
 	"github.com/tideweir/tideweir/daemon/calendar"
 	"github.com/tideweir/tideweir/daemon/client"
@@ -16,6 +17,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/promo"
 	"github.com/tideweir/tideweir/daemon/risk"
+	"github.com/tideweir/tideweir/daemon/rung"
 	"github.com/tideweir/tideweir/daemon/snapshot"
 	"github.com/tideweir/tideweir/daemon/threshold"
 )
@@ -33,15 +35,21 @@ type Setup struct {
 	Promos []promo.Promo
 	// History is what was learned before the logs begin.
 	History []baseline.Summary
+	Memory  *Memory
 }
 
 // Request is one line of a log.
 type Request struct {
-	Time               time.Time
-	Address            netip.Addr
-	Host, Method, Path string
-	Status             int
-	Duration           time.Duration
+	Time                      time.Time
+	Address                   netip.Addr
+	Host, Method, Path        string
+	Status                    int
+	Duration                  time.Duration
+	Query, UserAgent, Referer string
+}
+
+func requestOf(e *accesslog.Entry) Request {
+	return Request{e.Time, e.Addr, e.Host, e.Method, e.Path, e.Status, e.Duration, e.Query, e.UserAgent, e.Referer}
 }
 
 // Fleet is one edge and its daemon, with no Redis between them.
@@ -49,16 +57,17 @@ type Fleet struct {
 	edge      *edge
 	judge     *judge.Judge
 	matcher   *policy.Matcher
+	traits    Traits
 	routeIDs  []uint32
 	rules     *threshold.Rules
 	regulars  string
 	histories map[string]*baseline.RouteHistory
 
-	now, flushed time.Time
-	day          calendar.Date
-	events       []event.Event
-	bans         map[client.ID]banRecord
-	decisions    map[decisionKey]decision.Decision
+	now, flushed, told time.Time
+	day                calendar.Date
+	events             []event.Event
+	bans               map[rung.Subject]banRecord
+	decisions          map[decisionKey]decision.Decision
 }
 
 type banRecord struct {
@@ -67,23 +76,28 @@ type banRecord struct {
 }
 
 type decisionKey struct {
-	subject, action, route string
-	first                  time.Time
-	ban                    bool
+	subject, device, action, route string
+	first                          time.Time
+	ban                            bool
 }
 
-// NewFleet starts a fleet at a time. Shadow mode is ignored, since a replay refuses nobody anyway.
-func NewFleet(setup Setup, start time.Time) (*Fleet, error) {
-	enforced := *setup.Policy
-	enforced.Mode, enforced.Routes = policy.Enforce, slices.Clone(enforced.Routes)
-	for i := range enforced.Routes {
-		enforced.Routes[i].Mode = policy.Enforce
+// enforced returns a policy without shadow mode, since a replay refuses nobody anyway.
+func enforced(written *policy.Policy) *policy.Policy {
+	p := *written
+	p.Mode, p.Routes = policy.Enforce, slices.Clone(p.Routes)
+	for i := range p.Routes {
+		p.Routes[i].Mode = policy.Enforce
 	}
-	rules := threshold.Rules{}.WithPolicy(&enforced)
+	return &p
+}
+
+// NewFleet starts a fleet at a time.
+func NewFleet(setup Setup, start time.Time) (*Fleet, error) {
+	rules := threshold.Rules{}.WithPolicy(enforced(setup.Policy))
 	rules.Promos = setup.Promos
 	f := &Fleet{
-		judge: judge.New(&rules), matcher: policy.NewMatcher(&enforced), rules: &rules, now: start, flushed: start,
-		histories: map[string]*baseline.RouteHistory{}, bans: map[client.ID]banRecord{}, decisions: map[decisionKey]decision.Decision{},
+		judge: judge.New(&rules, setup.Memory.assessor()), matcher: policy.NewMatcher(rules.Policy), rules: &rules, now: start, flushed: start,
+		histories: map[string]*baseline.RouteHistory{}, bans: map[rung.Subject]banRecord{}, decisions: map[decisionKey]decision.Decision{},
 	}
 	for _, route := range rules.Routes {
 		f.routeIDs = append(f.routeIDs, policy.RouteID(route.Name))
@@ -115,22 +129,21 @@ func (f *Fleet) Serve(r Request) (event.Outcome, error) {
 		f.now = r.Time
 	}
 	route, id := f.matcher.Match(r.Host, r.Method, r.Path), client.Of(r.Address)
-	e := event.Event{Time: f.now, Client: id, Route: f.routeIDs[route], Count: 1, Outcome: f.edge.decide(route, r, id, f.now)}
-	if e.Outcome.Passed() {
+	f.events = append(f.events, event.Event{Time: f.now, Client: id, Route: f.routeIDs[route], Count: 1, Traits: f.traits.Of(&r)})
+	e := &f.events[len(f.events)-1]
+	if e.Outcome = f.edge.decide(route, r.Address, e); e.Outcome.Passed() {
 		e.Status, e.Duration = uint16(r.Status), r.Duration
 	}
-	f.events = append(f.events, e)
 	return e.Outcome, nil
 }
 
 // advance lets the daemon do what it would have done by a time.
 func (f *Fleet) advance(to time.Time) error {
 	f.now = f.flushed.Add(flushInterval)
-	for _, offence := range f.judge.Observe(f.events) {
-		f.ban(offence)
-	}
+	f.judge.Observe(f.events)
 	f.events = f.events[:0]
 	f.judge.Tick(f.now)
+	f.actOnFindings()
 	if gap := to.Sub(f.now); gap > time.Minute {
 		for range quietTicks {
 			f.now = f.now.Add(gap / (quietTicks + 1))
@@ -139,6 +152,7 @@ func (f *Fleet) advance(to time.Time) error {
 	}
 	f.now, f.flushed = to, to
 	f.judge.Tick(to)
+	f.actOnFindings()
 	f.keepDecisions()
 	f.judge.TakeDelta(to)
 
@@ -176,8 +190,20 @@ func (f *Fleet) publish(next threshold.Rules) error {
 	return err
 }
 
+func (f *Fleet) actOnFindings() {
+	found := f.judge.Take()
+	for _, offence := range found.Offences {
+		f.ban(offence)
+	}
+	// With no change too, now and then, so that the edge sees when the last rung has run out.
+	if changes := slices.Concat(found.Changes, f.judge.TakeChanges()); len(changes) > 0 || f.now.Sub(f.told) > time.Minute {
+		f.edge.changeRungs(changes, f.now)
+		f.told = f.now
+	}
+}
+
 func (f *Fleet) ban(offence risk.Offence) {
-	record := f.bans[offence.Client]
+	record := f.bans[offence.Subject]
 	if f.now.Before(record.expires) {
 		return
 	}
@@ -185,9 +211,10 @@ func (f *Fleet) ban(offence risk.Offence) {
 		record.count = 0
 	}
 	v, d := offence.Sentence(record.count, f.now)
-	f.edge.ban(offence.Client.Prefix(), v)
-	f.bans[offence.Client] = banRecord{record.count + 1, v.Expires}
-	f.decisions[decisionKey{subject: d.Subject, first: d.First, ban: true}] = d
+	f.edge.ban(v)
+	f.judge.Banned(offence.Subject, f.now, v.Expires)
+	f.bans[offence.Subject] = banRecord{record.count + 1, v.Expires}
+	f.decisions[decisionKey{subject: d.Subject, device: d.Device, first: d.First, ban: true}] = d
 }
 
 // maxDecisions bounds the memory of a replay in which a botnet is refused for days.
@@ -195,7 +222,7 @@ const maxDecisions = 1_000_000
 
 func (f *Fleet) keepDecisions() {
 	for _, d := range f.judge.Runs.TakeChanged() {
-		key := decisionKey{d.Subject, d.Action, d.Route, d.First, false}
+		key := decisionKey{d.Subject, d.Device, d.Action, d.Route, d.First, false}
 		if _, known := f.decisions[key]; known || len(f.decisions) < maxDecisions {
 			f.decisions[key] = d
 		}

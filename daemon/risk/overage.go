@@ -1,4 +1,4 @@
-// Package risk judges clients by their events.
+// Package risk judges clients by their events: it scores their behaviour, and picks their rung.
 package risk
 
 import (
@@ -7,20 +7,25 @@ import (
 
 	"github.com/tideweir/tideweir/daemon/client"
 	"github.com/tideweir/tideweir/daemon/event"
+	"github.com/tideweir/tideweir/daemon/evict"
 	"github.com/tideweir/tideweir/daemon/policy"
+	"github.com/tideweir/tideweir/daemon/rung"
 	"github.com/tideweir/tideweir/daemon/threshold"
 )
 
 const (
 	// minExcess keeps a person who retries a tightly limited form from being banned.
-	minExcess   = 50
-	maxTracked  = 500_000
+	minExcess = 50
+	// A fast flooder has sent so many requests, at this rate, at so many times its limit, and for so long.
+	floodRequests, floodRate, floodFactor, floodSeconds = 300, 100, 10, 0.5
+
+	maxTracked  = 100_000
 	forgetAfter = 10 * time.Minute
 )
 
-// Offence is a client that has kept far over a route's limit.
+// Offence is a client, or a device, that has earned a ban.
 type Offence struct {
-	Client client.ID
+	rung.Subject
 	Route  string
 	At     time.Time
 	Shadow bool
@@ -57,9 +62,7 @@ func NewOverage() *Overage { return &Overage{clients: map[client.ID]*record{}} }
 func (o *Overage) Observe(e event.Event, route string, limit threshold.Threshold, rules policy.AutoBan) *Offence {
 	r := o.clients[e.Client]
 	if r == nil {
-		if len(o.clients) >= maxTracked {
-			return nil
-		}
+		evict.MakeRoom(o.clients, maxTracked, func(r *record) int64 { return r.last.UnixMilli() })
 		r = &record{routes: map[uint32]*streak{}}
 		o.clients[e.Client] = r
 	}
@@ -83,14 +86,25 @@ func (o *Overage) Observe(e event.Event, route string, limit threshold.Threshold
 	s.refused += int64(e.Count)
 	// Counting the seconds with a refusal tells a flood from one burst that a late retry follows.
 	lasted := min(s.last.Sub(s.start), time.Duration(s.seconds)*time.Second)
-	if s.excess < max(minExcess, limit.ClientBurst) || lasted < time.Duration(rules.Sustain) {
+	sustained := s.excess >= max(minExcess, limit.ClientBurst) && lasted >= time.Duration(rules.Sustain)
+	// A heavy page may ask for its assets as fast as any flooder.
+	if !sustained && (!rules.Hasty() || (e.Is(event.Asset) && e.Is(event.Referred)) || !s.flooding(limit)) {
 		return nil
 	}
 	return &Offence{
-		Client: e.Client, Route: route, At: e.Time, Shadow: e.Outcome.Shadow(), Rules: rules,
+		Subject: rung.Subject{Client: e.Client}, Route: route, At: e.Time, Shadow: e.Outcome.Shadow(), Rules: rules,
 		Reason: fmt.Sprintf("kept above %g times its limit of %s on route %s: %d requests over it in %s",
-			rules.Factor, threshold.FormatRate(limit.ClientRate), route, s.refused, s.last.Sub(s.start).Round(time.Second)),
+			rules.Factor, threshold.FormatRate(limit.ClientRate), route, s.refused, s.last.Sub(s.start).Round(100*time.Millisecond)),
 	}
+}
+
+// flooding also counts the time that the client took to empty its bucket.
+func (s *streak) flooding(limit threshold.Threshold) bool {
+	const batch = 0.1 // seconds that the first event stands for
+	refused, seconds := float64(s.refused), s.last.Sub(s.start).Seconds()+batch
+	rate := refused / seconds
+	return s.excess >= minExcess && refused+limit.ClientBurst >= floodRequests && rate >= max(floodRate, floodFactor*limit.ClientRate) &&
+		min(seconds, float64(s.seconds+1))+limit.ClientBurst/rate >= floodSeconds
 }
 
 // Clear wipes a client's excess and ignores its events up to a time.

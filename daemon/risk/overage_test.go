@@ -18,7 +18,7 @@ import (
 var (
 	floodStart   = time.Date(2027, time.March, 10, 18, 0, 0, 0, time.UTC)
 	flooder      = client.Of(netip.MustParseAddr("192.0.2.7"))
-	defaultRules = (&policy.Policy{}).AutoBanRules()
+	patientRules = (&policy.Policy{AutoBan: policy.AutoBan{Sustain: policy.Duration(5 * time.Second)}}).AutoBanRules()
 	pageLimit    = threshold.Threshold{ClientRate: 30, ClientBurst: 300}
 )
 
@@ -26,7 +26,7 @@ var (
 func refuse(o *risk.Overage, limit threshold.Threshold, from, to, step time.Duration, count uint32) *risk.Offence {
 	for at := from; at < to; at += step {
 		e := event.Event{Time: floodStart.Add(at), Client: flooder, Outcome: event.Throttled, Count: count}
-		if offence := o.Observe(e, "page", limit, defaultRules); offence != nil {
+		if offence := o.Observe(e, "page", limit, patientRules); offence != nil {
 			return offence
 		}
 	}
@@ -73,6 +73,6 @@ func TestAPardonDiscardsTheRefusalsBeforeIt(t *testing.T) {
 func TestBansDoubleUpToTheLongest(t *testing.T) {
 	t.Parallel()
 	for earlier, want := range map[int]time.Duration{0: 5 * time.Minute, 1: 10 * time.Minute, 3: 40 * time.Minute, 9: 24 * time.Hour, 1000: 24 * time.Hour} {
-		assert.Equal(t, want, risk.BanLength(defaultRules, earlier))
+		assert.Equal(t, want, risk.BanLength(patientRules, earlier))
 	}
 }

@@ -16,8 +16,9 @@ const OffenceMemory = 7 * 24 * time.Hour
 func (o Offence) Sentence(earlier int, now time.Time) (verdict.Verdict, decision.Decision) {
 	length := BanLength(o.Rules, earlier)
 	v := verdict.New(verdict.Ban, o.Client.Prefix(), now, length)
-	v.Automatic, v.Reason = true, o.Reason
+	v = v.OnDevice(o.DeviceName())
+	v.Automatic, v.Long, v.Reason = true, length >= time.Duration(o.Rules.MaxDuration) && earlier > 0, o.Reason
 	d := decision.Once(v.Target, "ban", fmt.Sprintf("automatic, for %s: %s", policy.Duration(length), o.Reason), now)
-	d.Route, d.Shadow = o.Route, o.Shadow
+	d.Route, d.Shadow, d.Device = o.Route, o.Shadow, v.Device
 	return v, d
 }

@@ -26,7 +26,7 @@ func (s *Store) PutDecisions(ctx context.Context, decisions ...decision.Decision
 	for batch := range slices.Chunk(decisions, 200) {
 		args := []any{decisionsPrefix, int(decision.Retention.Seconds()), maxDecisionSubjects, maxDecisionsPerSubject}
 		for _, d := range batch {
-			id := fmt.Sprintf("%013d %s %s %t %.40s", d.First.UnixMilli(), d.Action, d.Route, d.Shadow, d.Reason)
+			id := fmt.Sprintf("%013d %s %s %t %.40s%s", d.First.UnixMilli(), d.Action, d.Route, d.Shadow, d.Reason, d.Device)
 			args = append(args, d.Subject, id, d.Last.UnixMilli(), encode(d))
 		}
 		if err := writeDecisions.Run(ctx, s.redis, []string{decisionSubjectsKey}, args...).Err(); err != nil {

@@ -16,6 +16,7 @@ type Node struct {
 	Policy   int    `json:"policy" doc:"The policy version that it enforces"`
 	Revision string `json:"revision"`
 	Verdicts int64  `json:"verdicts" doc:"Its position in the log of verdicts"`
+	Rungs    int64  `json:"rungs" doc:"Its position in the log of rungs"`
 	Errors   int64  `json:"errors" doc:"Faults in the edge since Nginx started"`
 	Off      bool   `json:"off" doc:"The local switch has turned the flood guard off"`
 	Current  bool   `json:"current" doc:"Every worker has the latest snapshot and verdicts"`

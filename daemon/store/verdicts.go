@@ -5,12 +5,13 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/tideweir/tideweir/daemon/client"
 	"github.com/tideweir/tideweir/daemon/risk"
+	"github.com/tideweir/tideweir/daemon/rung"
 	"github.com/tideweir/tideweir/daemon/verdict"
 )
 
@@ -23,7 +24,9 @@ const (
 
 func verdictIndexKey(kind verdict.Kind) string { return ctl + "verdict-index:" + string(kind) }
 
-func offencesKey(id client.ID) string { return "tw:offences:" + id.String() }
+func offencesKey(s rung.Subject) string {
+	return strings.TrimSpace("tw:offences:" + s.Client.String() + " " + s.DeviceName())
+}
 
 var writeVerdicts = redis.NewScript(link("verdicts"))
 
@@ -45,7 +48,6 @@ func (s *Store) changeVerdicts(ctx context.Context, verdicts []verdict.Verdict, 
 	for batch := range slices.Chunk(verdicts, batchSize) {
 		var args []any
 		for _, v := range batch {
-			target, _ := verdict.TargetOf(v.Kind, v.ID)
 			record, terms, expires := "", "", int64(0)
 			if keep {
 				record, terms = encode(v), v.Terms()
@@ -53,7 +55,7 @@ func (s *Store) changeVerdicts(ctx context.Context, verdicts []verdict.Verdict, 
 			if !v.Expires.IsZero() {
 				expires = v.Expires.UnixMilli()
 			}
-			args = append(args, v.ID, verdict.Subject(v.Kind, target), record, terms, v.Created.UnixMilli(), expires)
+			args = append(args, v.ID, v.Subject(), record, terms, v.Created.UnixMilli(), expires)
 		}
 		if err := writeVerdicts.Run(ctx, s.redis, keys, args...).Err(); err != nil {
 			return err
@@ -97,7 +99,8 @@ func (s *Store) AllVerdicts(ctx context.Context, kind verdict.Kind, now time.Tim
 				return
 			}
 			for _, v := range verdicts {
-				if !yield(v) {
+				// In a list of addresses, a device's ban would become its whole address's.
+				if v.Device == "" && !yield(v) {
 					return
 				}
 			}
@@ -124,7 +127,7 @@ func (s *Store) DropExpiredVerdicts(ctx context.Context, now time.Time) error {
 }
 
 // CountOffence notes an automatic ban, and returns how many the client had before it.
-func (s *Store) CountOffence(ctx context.Context, id client.ID) (int, error) {
+func (s *Store) CountOffence(ctx context.Context, id rung.Subject) (int, error) {
 	var count *redis.IntCmd
 	err := s.atomically(ctx, func(pipe redis.Pipeliner) {
 		count = pipe.Incr(ctx, offencesKey(id))
@@ -134,6 +137,6 @@ func (s *Store) CountOffence(ctx context.Context, id client.ID) (int, error) {
 }
 
 // ForgetOffences gives a client a clean record.
-func (s *Store) ForgetOffences(ctx context.Context, id client.ID) error {
+func (s *Store) ForgetOffences(ctx context.Context, id rung.Subject) error {
 	return s.redis.Del(ctx, offencesKey(id)).Err()
 }

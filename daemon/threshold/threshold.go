@@ -106,6 +106,9 @@ func (in *Inputs) MomentAt(at time.Time) *Moment {
 	return m
 }
 
+// Slot returns the half-hour that the moment is in.
+func (m *Moment) Slot() calendar.Slot { return m.slot }
+
 // Covers reports whether the moment's thresholds hold at a time too.
 func (m *Moment) Covers(at time.Time) bool { return !at.Before(m.at) && at.Before(m.Until) }
 
@@ -150,6 +153,17 @@ func (t Threshold) Expected() float64 {
 	}
 	return t.TotalRate
 }
+
+// Ordinary returns the client rate that has been learned, with promos and a rush but before any floor; or 0.
+func (t Threshold) Ordinary() float64 {
+	if t.Client == nil {
+		return 0
+	}
+	return t.Client.Limit * t.clientPromo.multiplier * max(t.postureFactor, 1)
+}
+
+// Promoted reports whether a promo has announced more traffic.
+func (t Threshold) Promoted() bool { return t.totalPromo.multiplier > 1 }
 
 // usual returns the threshold before promos, posture and clamps: learned where it can be, and otherwise
 // the route's own limit times the period's factor.

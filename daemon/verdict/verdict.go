@@ -29,6 +29,8 @@ type Verdict struct {
 	ID        string    `json:"id"`
 	Kind      Kind      `json:"kind"`
 	Target    string    `json:"target"`
+	Device    string    `json:"device,omitempty" doc:"Confines an automatic ban to one device at the address"`
+	Long      bool      `json:"long,omitempty" doc:"An automatic ban of the greatest length, which no captcha lifts"`
 	Reason    string    `json:"reason"`
 	Automatic bool      `json:"automatic"`
 	By        string    `json:"by"`
@@ -45,14 +47,35 @@ func New(kind Kind, target netip.Prefix, now time.Time, length time.Duration) Ve
 	return v
 }
 
+// OnDevice confines a ban to a device, unless that is "".
+func (v Verdict) OnDevice(device string) Verdict {
+	if device != "" {
+		v.ID, v.Device = v.ID+"_"+device, device
+	}
+	return v
+}
+
+// Subject returns the edge's key for the verdict. A device's is its client's, with "d" for "b", and the device.
+func (v Verdict) Subject() []byte {
+	target, _ := TargetOf(v.Kind, v.ID)
+	subject := Subject(v.Kind, target)
+	if v.Device != "" {
+		subject[0] = 'd'
+		subject, _ = hex.AppendDecode(subject, []byte(v.Device))
+	}
+	return subject
+}
+
 // LiveAt reports whether the verdict has not yet expired.
 func (v Verdict) LiveAt(now time.Time) bool { return v.Expires.IsZero() || now.Before(v.Expires) }
 
-// Terms returns what the edge needs besides the subject: "a" for automatic or "m" for manual, then the
+// Terms returns what the edge needs besides the subject: "a" for automatic, "l" for long or "m" for manual, then the
 // expiry in Unix milliseconds, if there is one.
 func (v Verdict) Terms() string {
 	terms := "m"
-	if v.Automatic {
+	if v.Long {
+		terms = "l"
+	} else if v.Automatic {
 		terms = "a"
 	}
 	if !v.Expires.IsZero() {
@@ -89,6 +112,7 @@ func ID(kind Kind, target netip.Prefix) string {
 // TargetOf returns the target that an id stands for.
 func TargetOf(kind Kind, id string) (netip.Prefix, bool) {
 	digits, ok := strings.CutPrefix(id, string(kind)+"_")
+	digits, _, _ = strings.Cut(digits, "_")
 	raw, err := hex.DecodeString(digits)
 	if !ok || err != nil || len(raw) < 2 {
 		return netip.Prefix{}, false
@@ -97,7 +121,7 @@ func TargetOf(kind Kind, id string) (netip.Prefix, bool) {
 	copy(bytes, raw[2:])
 	address, _ := netip.AddrFromSlice(bytes)
 	target := netip.PrefixFrom(address, int(raw[1])).Masked()
-	return target, target.IsValid() && ID(kind, target) == id
+	return target, target.IsValid() && ID(kind, target) == string(kind)+"_"+digits
 }
 
 // Covering returns a range and every wider one that holds it.

@@ -46,6 +46,8 @@ function Dict:safe_set(key, value, ttl, flags)
     return true
 end
 
+Dict.set = Dict.safe_set
+
 function Dict:incr(key, by, start, ttl)
     if not live(self, key) and not (start and self:safe_set(key, start, ttl)) then
         return nil

@@ -12,8 +12,9 @@ local function twice(route, lists, address)
     local steps, counters = { { from = 0, rate = 0.5, burst = 1, bucket = "route" } }, Dict.new(100)
     route.steps, route.daily, route.ends = steps, steps, 86400
     address = address or hex.decode("c0000207")
-    local first = guard.decide(lists:view(), counters, route, address, address, 100, 100)
-    return { first, guard.decide(lists:view(), counters, route, address, address, 100, 100) }
+    local node, visitor = { lists = lists:view(), counters = counters, rungs = {} }, { answer = function() end }
+    local first = guard.decide(node, route, address, address, 100, 100, visitor)
+    return { first, guard.decide(node, route, address, address, 100, 100, visitor) }
 end
 
 local function banned(terms, policy_subjects)
@@ -34,7 +35,8 @@ t.test("a manual ban holds on every kind of route", function()
 end)
 
 t.test("an automatic ban holds only where limits are enforced", function()
-    t.equal(twice({}, banned("a160000")), { outcome.BANNED, outcome.BANNED, 60 })
+    t.equal(twice({}, banned("a160000")), { outcome.BANNED_AUTOMATICALLY, outcome.BANNED_AUTOMATICALLY, 60 })
+    t.equal(twice({}, banned("l160000")), { outcome.BANNED_LONG, outcome.BANNED_LONG, 60 })
     t.equal(twice({ shadow = true }, banned("a160000")), { outcome.WOULD_BAN, outcome.WOULD_BAN, 60 })
     t.equal(twice({ exempt = true }, banned("a160000")), { outcome.EXEMPT, outcome.EXEMPT })
 end)

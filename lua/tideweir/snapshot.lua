@@ -19,6 +19,9 @@ local char, floor = string.char, math.floor
 ---@field no_challenge boolean?
 ---@field llm table?
 ---@field agent table?
+---@field fixed boolean?
+---@field unscored boolean? the ladder does not apply
+---@field session string? the variable that holds the application's own session
 ---@field delay number? seconds for which a request may wait for a token
 ---@field crawlers Pace? the limit of a verified crawler, unless the route keeps its own
 ---@field steps Step[]
@@ -33,6 +36,10 @@ local char, floor = string.char, math.floor
 ---@field router Router
 ---@field ranges table<string, boolean> verdict subjects of the policy's allow list, proxies and crawlers
 ---@field llm table
+---@field sessions table<string, string>? the routes' sessions, by the start of an event's record
+---@field device_cookie boolean
+---@field behind_cdn boolean
+---@field close_long_bans boolean
 ---@field regulars string? the filter of clients with a history, while some route is in defence
 ---@field keys string[] for challenges and passes; the first signs
 ---@field trial { salt: number, cutoff: number, router: Router }?
@@ -78,7 +85,8 @@ function M.site(part)
   for _, subject in ipairs(part.ranges) do
     ranges[subject:gsub("..", from_hex)] = true
   end
-  return { ranges = ranges, static_types = set_of(part.static_types) }
+  part.ranges, part.static_types = ranges, set_of(part.static_types)
+  return part
 end
 
 ---Lists the digests of the parts that a head names.
@@ -104,17 +112,24 @@ end
 function M.assemble(revision, load)
   local head = load(revision)
   local site, trial = load(head.site, M.site), head.trial
+  local sessions
   local function router(digests)
     local all = {}
     for i, digest in ipairs(digests) do
       all[i] = load(digest, M.route)
+      if all[i].session then
+        sessions = sessions or {}
+        sessions[all[i].marks[0]:sub(1, 4)] = all[i].session
+      end
     end
     return routes.new(all, site.static_types)
   end
+  local own_router, candidate_router = router(head.routes), trial and router(trial.routes)
   return {
-    revision = revision, policy = head.policy, router = router(head.routes), ranges = site.ranges,
+    revision = revision, policy = head.policy, router = own_router, ranges = site.ranges, sessions = sessions,
+    device_cookie = site.device_cookie, behind_cdn = site.behind_cdn, close_long_bans = site.close_long_bans,
     llm = load(head.llm), regulars = head.regulars and load(head.regulars).filter, keys = head.keys or {},
-    trial = trial and { salt = trial.salt, cutoff = trial.cutoff, router = router(trial.routes) },
+    trial = trial and { salt = trial.salt, cutoff = trial.cutoff, router = candidate_router },
   }
 end
 

@@ -4,6 +4,7 @@ local verdicts = require("tideweir.verdicts")
 
 -- An entry outlives its expiry a little, in case this node's clock is corrected.
 local GRACE = 60
+local KINDS = { m = 0, a = 1, l = 2 }
 
 local M = {}
 
@@ -36,7 +37,7 @@ function M.apply(store, entries, now)
           all_fitted = false
         end
       end
-      local flags = generation * 2 + (terms:sub(1, 1) == "a" and 1 or 0)
+      local flags = generation * 4 + KINDS[terms:sub(1, 1)]
       all_fitted = store:safe_set(subject, ends, millis and ends - now + GRACE or 0, flags) and all_fitted
     end
     changed = changed or not verdicts.is_client_ban(shape)

@@ -6,14 +6,15 @@ local byte, char, floor, max, sub = string.byte, string.char, math.floor, math.m
 
 local MEMO_SIZE = 50000
 local CLIENT_BAN = { [4] = "b\4\32", [8] = "b\16\64" }
+local DEVICE_BAN = { [4] = "d\4\32", [8] = "d\16\64" }
 local STANDINGS = { a = "allowed", b = "banned", p = "proxy", c = "crawler" }
 local PRECEDENCE = { allowed = 1, banned = 2, proxy = 3, crawler = 4, none = 5 }
 local NONE = { standing = "none", ends = math.huge }
 
 ---@alias Standing "none"|"allowed"|"proxy"|"crawler"|"banned"|"banned automatically"
 
----An entry's value is its expiry. Its flags are twice the generation of the full load that it came in or
----after, plus 1 if it is automatic; generations below "floor" are left over, and count for nothing.
+---An entry's value is its expiry. Its flags are four times the generation of the full load that it came in or
+---after, plus 1 if it is automatic or 2 if it is also long; generations below "floor" count for nothing.
 ---@class VerdictStore
 ---@field get fun(self: VerdictStore, key: string): any, integer?
 ---@field safe_set fun(self: VerdictStore, key: string, value: any, ttl: number?, flags: integer?): boolean, string?
@@ -34,7 +35,7 @@ local M = {}
 ---@param shape string
 ---@return boolean
 function M.is_client_ban(shape)
-  return shape == CLIENT_BAN[4] or shape == CLIENT_BAN[8]
+  return shape == CLIENT_BAN[4] or shape == CLIENT_BAN[8] or shape == DEVICE_BAN[4] or shape == DEVICE_BAN[8]
 end
 
 ---@param packed string the store's "shapes"
@@ -95,11 +96,12 @@ end
 ---@param now number
 ---@return number? ends nil unless the entry is in force
 ---@return boolean? automatic
+---@return boolean? long
 local function read(lists, subject, now)
   local ends, flags = lists.store:get(subject)
   flags = flags or 0
-  if ends and ends > now and flags >= lists.floor * 2 then
-    return ends, flags % 2 == 1
+  if ends and ends > now and flags >= lists.floor * 4 then
+    return ends, flags % 4 > 0, flags % 4 == 2
   end
   return nil
 end
@@ -133,6 +135,7 @@ end
 ---@param now number
 ---@return Standing
 ---@return number ends
+---@return boolean? long
 function M.standing(lists, address, client, now)
   local range = NONE
   if lists.shapes[#address] then
@@ -142,14 +145,33 @@ function M.standing(lists, address, client, now)
     end
   end
   if lists.client_bans and range.standing ~= "allowed" then
-    local ends, automatic = read(lists, CLIENT_BAN[#client] .. client, now)
+    local ends, automatic, long = read(lists, CLIENT_BAN[#client] .. client, now)
     if ends and not automatic then
       return "banned", range.standing == "banned" and max(ends, range.ends) or ends
     elseif ends and range.standing == "none" then
-      return "banned automatically", ends
+      return "banned automatically", ends, long
     end
   end
   return range.standing, range.ends
+end
+
+---@param lists Verdicts
+---@param client string
+---@param device string
+---@param now number
+---@return number? ends nil unless the device is banned
+---@return boolean? long
+function M.device_ban(lists, client, device, now)
+  local ends, _, long = read(lists, DEVICE_BAN[#client] .. client .. device, now)
+  return ends, long
+end
+
+---Ends an automatic ban on this node.
+---@param lists Verdicts
+---@param client string
+---@param device string or "" for the whole client
+function M.lift(lists, client, device)
+  lists.store:safe_set((device == "" and CLIENT_BAN or DEVICE_BAN)[#client] .. client .. device, nil)
 end
 
 return M

@@ -17,6 +17,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/judge"
 	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/posture"
+	"github.com/tideweir/tideweir/daemon/risk"
 	"github.com/tideweir/tideweir/test/rig"
 	"github.com/tideweir/tideweir/test/standin"
 	"github.com/tideweir/tideweir/test/traffic"
@@ -101,7 +102,7 @@ func BenchmarkDaemon(b *testing.B) {
 	}
 
 	const total, batchSize = 2_000_000, 1000
-	j, batch, now := judge.New(&s.Daemon.Control.Rules().Rules), make([]event.Event, batchSize), s.Now()
+	j, batch, now := judge.New(&s.Daemon.Control.Rules().Rules, risk.NewAssessor()), make([]event.Event, batchSize), s.Now()
 	random, began := rand.New(rand.NewPCG(1, 2)), time.Now()
 	ids := make([]uint32, 50)
 	for n := range ids {

@@ -150,11 +150,12 @@ func (n *Node) sync() {
 	default:
 	}
 	id := n.Get("", "/_rig/node").Body
+	rungs, _ := s.Redis.HGet(context.Background(), "tw:{ctl}:meta", "rungs").Int64()
 	Eventually(s.t, "the node is up to date", func() bool {
 		ctx := context.Background()
 		meta := s.Redis.HGetAll(ctx, "tw:{ctl}:meta").Val()
 		var node store.Node
-		return json.Unmarshal([]byte(s.Redis.HGet(ctx, "tw:nodes", id).Val()), &node) == nil && node.Current &&
+		return json.Unmarshal([]byte(s.Redis.HGet(ctx, "tw:nodes", id).Val()), &node) == nil && node.Current && node.Rungs >= rungs &&
 			node.Revision == meta["revision"] && fmt.Sprint(node.Verdicts) == cmp.Or(meta["verdicts"], "0") &&
 			s.Now().Sub(time.Unix(node.Seen, 0)).Abs() < 2500*time.Millisecond
 	})

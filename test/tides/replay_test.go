@@ -79,6 +79,9 @@ routes:
 			inNginx[client], inReplay[client] = map[string]int{}, map[string]int{}
 		}
 		inNginx[client][action]++
+		if actions[i] == "observe" || actions[i] == "degrade" {
+			actions[i] = "allow" // the status does not show these
+		}
 		if inReplay[client][actions[i]]++; action == actions[i] {
 			same++
 		}
@@ -117,7 +120,7 @@ func TestReplayWithAHistoryStopsTheNightFlooderAndNobodyElse(t *testing.T) {
 	t.Logf("stopped %d of the flooder's %d requests, and %d of %d others", stopped[true], len(flooder), stopped[false], len(requests)-len(flooder))
 	assert.Zero(t, stopped[false])
 	assert.Greater(t, stopped[true], len(flooder)*95/100)
-	assert.Regexp(t, `2027-03-11 03:00:\d\d .*203.0.113.9 +ban +default .*automatic, for 5m: kept above 3 times`, printed)
+	assert.Regexp(t, `2027-03-11 03:00:\d\d .*203.0.113.9 +ban +default .*automatic, for 5m: risk 100: assets`, printed)
 	assert.Contains(t, printed, "automatic, for 10m")
 	assert.Contains(t, printed, "learned from")
 }

@@ -42,7 +42,7 @@ func runLearn(s session, names []string) error {
 	if err != nil {
 		return err
 	}
-	summaries, err := summariseLogs(s.Command, names, p, thresholds.At)
+	summaries, err := summariseLogs(s.Command, names, p, thresholds.At, nil)
 	if err != nil {
 		return err
 	}
@@ -66,13 +66,14 @@ func runLearn(s session, names []string) error {
 	return nil
 }
 
-// summariseLogs returns, oldest first, the slots of logs that can be learned from at a time.
-func summariseLogs(cmd *cobra.Command, names []string, p *policy.Policy, now time.Time) ([]baseline.Summary, error) {
+// summariseLogs returns, oldest first, the slots of logs that can be learned from at a time. It also
+// shows their requests to a memory, if there is one.
+func summariseLogs(cmd *cobra.Command, names []string, p *policy.Policy, now time.Time, memory *replay.Memory) ([]baseline.Summary, error) {
 	var summaries []baseline.Summary
 	var outside, late uint64
 	var latest time.Time
-	err := readLogs(cmd, names, false, func(entries iter.Seq2[int, *accesslog.Entry]) error {
-		late = replay.Summarise(p, entries, func(summary baseline.Summary) {
+	err := readLogs(cmd, names, memory != nil, func(entries iter.Seq2[int, *accesslog.Entry]) error {
+		late = replay.Summarise(p, entries, memory, func(summary baseline.Summary) {
 			if baseline.Usable(summary.Start, now) {
 				summaries = append(summaries, summary)
 			} else {

@@ -64,7 +64,8 @@ func runReplay(s session, logs []string) error {
 	err := readLogs(s.Command, logs, true, func(entries iter.Seq2[int, *accesslog.Entry]) (err error) {
 		prepare := func(setup *replay.Setup, start time.Time) (err error) {
 			if len(history) > 0 {
-				setup.History, err = summariseLogs(s.Command, history, setup.Policy, start)
+				setup.Memory = replay.NewMemory(setup.Policy, start)
+				setup.History, err = summariseLogs(s.Command, history, setup.Policy, start, setup.Memory)
 			}
 			return err
 		}
@@ -149,8 +150,9 @@ func printReplay(s session, names []string, results []replay.Result, location *t
 		}{results, differences})
 	}
 	for i, r := range results {
-		s.printf("%s: %d requests; %d allowed, %d challenged, %d throttled, %d refused under a ban; clients stopped: %d\n",
-			names[i], r.Requests, r.Actions["allow"], r.Actions["challenge"], r.Actions["throttle"], r.Actions["ban"], r.Stopped())
+		s.printf("%s: %d requests; %d allowed, %d challenged, %d throttled, %d degraded, %d refused under a ban; clients stopped: %d\n",
+			names[i], r.Requests, r.Actions["allow"]+r.Actions["observe"]+r.Actions["delay"], r.Actions["challenge"]+r.Actions["captcha"],
+			r.Actions["throttle"], r.Actions["degrade"], r.Actions["ban"], r.Stopped())
 	}
 	limit, _ := s.Flags().GetInt("limit")
 	rows := len(results[0].Decisions)

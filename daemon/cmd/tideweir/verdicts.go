@@ -17,7 +17,12 @@ import (
 
 const verdictHeader = "ID TARGET EXPIRES BY REASON"
 
-func verdictRow(v verdict.Verdict) []any { return []any{v.ID, v.Target, v.Expires, v.By, v.Reason} }
+func verdictRow(v verdict.Verdict) []any {
+	if v.Device != "" {
+		v.Target += " device " + v.Device
+	}
+	return []any{v.ID, v.Target, v.Expires, v.By, v.Reason}
+}
 
 func verdictsCommand(kind verdict.Kind) *cobra.Command {
 	name := string(kind) + "s"
@@ -84,6 +89,10 @@ func (s session) describeExplanation(e control.Explanation) {
 	if !e.Refused.IsZero() {
 		s.printf("The reference is from %s.\n", text(e.Refused))
 	}
+	if len(e.Standing) > 0 {
+		s.printf("\n")
+		table(s, clientHeader, e.Standing, clientRow)
+	}
 	if len(e.Decisions) == 0 {
 		s.printf("Nothing was refused or changed in the last 30 days.\n")
 		return
@@ -92,6 +101,9 @@ func (s session) describeExplanation(e control.Explanation) {
 	table(s, "FROM TO ACTION ROUTE REQUESTS REASON", e.Decisions, func(d decision.Decision) []any {
 		if d.Shadow {
 			d.Action = "would " + d.Action
+		}
+		if d.Device != "" {
+			d.Action += " device " + d.Device
 		}
 		return []any{d.First, d.Last, d.Action, d.Route, d.Requests, d.Reason}
 	})

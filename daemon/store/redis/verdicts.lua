@@ -2,7 +2,7 @@
 -- in which an edge can tell that it has missed something. An empty record deletes.
 
 local meta, records, edge_set, edge_log, expiry, bans, allows, crawlers = unpack(KEYS)
-local indexes = { b = bans, a = allows, c = crawlers }
+local indexes = { b = bans, d = bans, a = allows, c = crawlers }
 local LOG_LENGTH = 100000
 
 for i = 1, #ARGV, 6 do

@@ -4,31 +4,32 @@ local ffi = require("ffi")
 local hex = require("spec.hex")
 local t = require("spec.harness")
 
-local function mark(route, outcome, client)
+local function head(route, outcome, client)
     return ffi.string(ffi.new("uint32_t[1]", route), 4) .. string.char(outcome) .. client
 end
 
 t.test("packs the records that the daemon reads", function()
     local vectors, want = t.vectors("events"), ""
     for _, r in ipairs(vectors.requests) do
-        buffer.add(mark(r.route, r.outcome, hex.decode(r.client)), r.status, r.duration_ms / 1000, r.time_ms / 1000)
+        buffer.add(head(r.route, r.outcome, hex.decode(r.client)), r.status, r.duration_ms / 1000, r.time_ms / 1000,
+            r.fingerprint, r.cookie, r.marks, r.target)
     end
     for _, event in ipairs(vectors.events) do
         want = want .. event.record
     end
-    t.equal(hex.encode(buffer.take()), want)
-    t.equal(buffer.take(), "")
+    t.equal(hex.encode(buffer.take({ png = true })), want)
+    t.equal(buffer.take({ png = true }), "")
 end)
 
 t.test("past its capacity, each route's total stays exact", function()
     for i = 1, 30000 do
-        buffer.add(mark(i % 3, i % 2 * 4, string.format("%08x", i)), 200, 0, 1)
+        buffer.add(head(i % 3, i % 2 * 4, string.format("%08x", i)), 200, 0, 1, i, 0, 0, "/")
     end
-    local packed, totals = buffer.take(), { [0] = 0, 0, 0 }
+    local packed, totals = buffer.take({ png = true }), { [0] = 0, 0, 0 }
     local words = ffi.cast("const uint32_t *", packed) --[[@as table<integer, integer>]]
-    for at = 0, #packed / 4 - 1, 8 do
+    for at = 0, #packed / 4 - 1, 14 do
         totals[words[at]] = totals[words[at]] + words[at + 4]
     end
     t.equal(totals, { [0] = 10000, 10000, 10000 })
-    t.truthy(#packed < 10000 * 32)
+    t.truthy(#packed < 10000 * 56)
 end)

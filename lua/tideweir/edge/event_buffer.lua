@@ -1,50 +1,82 @@
 -- Packs events into fixed records, as daemon/event reads them; spec/vectors/events.json pins the format.
 
+local bit = require("bit")
 local ffi = require("ffi")
+local hashing = require("tideweir.edge.hashing")
+local mark = require("tideweir.mark")
 local outcome = require("tideweir.outcome")
+local request = require("tideweir.challenge.request")
 
-local byte, copy, sub = string.byte, ffi.copy, string.sub
+local band, byte, copy, sub = bit.band, string.byte, ffi.copy, string.sub
 
 -- Past CAPACITY, requests are only counted by route and outcome, in the spare records.
 local CAPACITY, SPARE = 8192, 2048
-local HEAD_BYTES, RECORD_BYTES = 5, 32
+local HEAD_BYTES, RECORD_BYTES = 5, 56
+
+-- The refusals of one device are folded into one record.
+local FOLDS = {}
+local REFUSALS = "THROTTLED BANNED BANNED_AUTOMATICALLY BANNED_LONG SHED CHALLENGED PACED SUSPECTED CAPTCHA"
+for name in REFUSALS:gmatch("%S+") do
+  FOLDS[outcome[name]] = true
+end
 
 local records = ffi.new([[struct {
-  uint8_t mark[13]; uint8_t client_length; uint16_t status; uint32_t count; uint32_t duration_ms; double time;
+  uint8_t head[13]; uint8_t client_length; uint16_t status; uint32_t count; uint32_t duration_ms; double time;
+  uint32_t fingerprint, cookie, path, query, shape; uint16_t params, marks;
 }[?] ]], CAPACITY + SPARE) --[[@as table<integer, table>]]
-local used, folded = 0, {}
+-- Targets are hashed when the buffer is emptied, since a loop would keep the log handler from compiling.
+local used, folded, targets = 0, {}, {}
 
 local M = {}
 
----@param mark string the route's id, the outcome and the client
+---@param head string the route's id, the outcome and the client
 ---@param status integer
 ---@param duration number
 ---@param time number
-function M.add(mark, status, duration, time)
-  local folds = byte(mark, HEAD_BYTES) >= outcome.THROTTLED and byte(mark, HEAD_BYTES) ~= outcome.DELAYED
-  if used >= CAPACITY and not folded[mark] then
-    mark, folds = sub(mark, 1, HEAD_BYTES), true
+---@param fingerprint number
+---@param cookie number
+---@param marks integer
+---@param target string
+function M.add(head, status, duration, time, fingerprint, cookie, marks, target)
+  local folds = FOLDS[byte(head, HEAD_BYTES)]
+  if used >= CAPACITY and not folded[head] then
+    head, folds = sub(head, 1, HEAD_BYTES), true
   end
   if folds then
-    local index = folded[mark]
-    if index then
-      records[index].count, records[index].time = records[index].count + 1, time
+    local earlier = folded[head] and records[folded[head]]
+    if earlier and (used >= CAPACITY or (earlier.fingerprint == fingerprint and earlier.cookie == cookie)) then
+      earlier.count, earlier.time = earlier.count + 1, time
       return
     elseif used == CAPACITY + SPARE then
       return
     end
-    folded[mark] = used
+    folded[head] = used
   end
   local record = records[used]
-  copy(record.mark, mark, #mark)
-  record.client_length, record.status, record.count = #mark - HEAD_BYTES, status, 1
+  copy(record.head, head, #head)
+  record.client_length, record.status, record.count = #head - HEAD_BYTES, status, 1
   record.duration_ms, record.time = duration * 1000 + 0.5, time
+  record.fingerprint, record.cookie, record.marks = fingerprint, cookie, marks
   used = used + 1
+  targets[used] = target
 end
 
 ---Empties the buffer.
+---@param static_types table<string?, boolean>
 ---@return string records
-function M.take()
+function M.take(static_types)
+  for i = 1, used do
+    local record, target = records[i - 1], targets[i]
+    local write = band(record.marks, mark.WRITE) ~= 0
+    local path, shape, query, params, ending = hashing.target(target, write)
+    record.path, record.shape, record.query, record.params, targets[i] = path, shape, query, params, false
+    if static_types[ending] and not write then
+      record.marks = band(record.marks, bit.bnot(mark.PAGE)) + mark.ASSET + (ending == "ico" and mark.ICON or 0)
+    end
+    if record.status == 403 and request.answer(target) then
+      record.marks = record.marks + mark.WRONG_ANSWER
+    end
+  end
   local packed = ffi.string(records, used * RECORD_BYTES)
   used, folded = 0, {}
   return packed

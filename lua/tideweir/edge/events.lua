@@ -2,11 +2,14 @@
 
 local buffer = require("tideweir.edge.event_buffer")
 local cjson = require("cjson")
+local device = require("tideweir.edge.device")
 local keys = require("tideweir.edge.keys")
+local mark = require("tideweir.mark")
+local outcomes = require("tideweir.outcome")
 local redis = require("tideweir.edge.redis")
 local state = require("tideweir.edge.state")
 
-local now, start_time, var = ngx.now, ngx.req.start_time, ngx.var
+local get_method, now, start_time, var = ngx.req.get_method, ngx.now, ngx.req.start_time, ngx.var
 
 local FORMAT = 1
 -- While the daemon is away, the stream keeps this many batches, or about this many bytes of large ones.
@@ -19,16 +22,33 @@ local claims, claimed = {}, {}
 
 local leaving = false
 
-local M = {}
+local M = { READS = { GET = true, HEAD = true, OPTIONS = true } }
 
-function M.record()
-  local mark = var._tw
-  if mark ~= "" then
-    local time = now()
-    buffer.add(mark, ngx.status, time - start_time(), time + state.skew)
-    if leaving then
-      ngx.timer.at(0, M.flush)
-    end
+---@param waited number? seconds that the request spent in a queue of ours, which are not the backend's
+function M.record(waited)
+  local head = var._tw
+  if head == "" then
+    return
+  end
+  local connection, sessions, time = device.connection(), state.snapshot.sessions, now()
+  local fingerprint, marks = device.fingerprint(connection)
+  local cookie, logged_out = device.cookie(sessions and sessions[head:sub(1, 4)])
+  if not M.READS[get_method()] then
+    marks = marks + mark.WRITE
+  elseif marks % 2 == mark.BROWSER and device.wants_page() then
+    marks = marks + mark.PAGE
+  end
+  marks = marks + logged_out + connection.marks + (var.http_referer and mark.REFERRED or 0)
+  if connection.fresh then
+    marks, connection.fresh = marks + mark.NEW_CONNECTION, false
+  end
+  local duration = time - start_time() - (waited or 0)
+  if head:byte(5) == outcomes.DELAYED and not waited then
+    duration = tonumber(var.upstream_response_time) or 0
+  end
+  buffer.add(head, ngx.status, math.max(duration, 0), time + state.skew, fingerprint, cookie, marks, var.request_uri)
+  if leaving then
+    ngx.timer.at(0, M.flush)
   end
 end
 
@@ -60,7 +80,7 @@ function M.flush()
   if redis.down then
     return
   end
-  local records, refusals = buffer.take(), ""
+  local records, refusals = buffer.take(state.snapshot and state.snapshot.router.static_types or {}), ""
   if llm_refusals[1] then
     refusals, llm_refusals, llm_refusal_of = cjson.encode(llm_refusals), {}, {}
   elseif records == "" then

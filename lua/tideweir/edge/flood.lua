@@ -1,39 +1,49 @@
--- Runs the flood guard on the request at hand. Only a right answer to a challenge makes a network call.
+-- Runs the flood guard on the request at hand. Only an answer to a challenge makes a network call.
 
 local challenge = require("tideweir.edge.challenge")
 local client_hash = require("tideweir.flood.client_hash")
 local clients = require("tideweir.client")
 local crawler = require("tideweir.crawler")
+local device = require("tideweir.edge.device")
 local events = require("tideweir.edge.events")
 local guard = require("tideweir.flood.guard")
+local hashing = require("tideweir.edge.hashing")
 local outcomes = require("tideweir.outcome")
-local refusals = require("tideweir.edge.refusal")
+local replies = require("tideweir.edge.flood_replies")
 local routes = require("tideweir.routes")
 local state = require("tideweir.edge.state")
 
-local get_method, is_internal, now, var = ngx.req.get_method, ngx.req.is_internal, ngx.now, ngx.var
-local counters = ngx.shared.tideweir_counters --[[@as Counters]]
+local clear_header, get_method, is_internal = ngx.req.clear_header, ngx.req.get_method, ngx.req.is_internal
+local now, var = ngx.now, ngx.var
 
 -- Counting from 2027 rather than 1970 leaves a double enough digits to add a microsecond.
 local COUNTER_EPOCH = 1798761600
+local DEGRADE_HEADER = "X-Tideweir-Degrade"
 
----@param names string
----@return table<Outcome, boolean>
-local function among(names)
-  local set = {}
-  for name, outcome in pairs(outcomes) do
-    set[outcome] = (" " .. names .. " "):find(" " .. name .. " ", 1, true) ~= nil
-  end
-  return set
+-- The outcomes after which a crawler's claim is passed on.
+local CLAIMS = {}
+for name, outcome in pairs(outcomes) do
+  CLAIMS[outcome] = (name:find("THROTTLE") or name:find("BAN") or name:find("SUSPECT") or name:find("CAPTCHA$")) ~= nil
 end
 
--- The outcomes that we answer ourselves, and those after which a crawler's claim is passed on.
-local STOPS = among("THROTTLED BANNED SHED PACED CHALLENGED SOLVED")
-local CLAIMS = among("THROTTLED BANNED WOULD_THROTTLE WOULD_BAN")
+---@type Visitor
+local visitor = {
+  pass = challenge.visitor.pass, can_solve = challenge.visitor.can_solve, answer = challenge.visitor.answer,
+  has_captchas = challenge.has_captchas,
+  device = function(route)
+    return device.fingerprint(device.connection()), (device.cookie(route.session))
+  end,
+  target = function()
+    local write = not events.READS[get_method()]
+    local _, shape, query, params, ending = hashing.target(var.request_uri, write)
+    return {
+      shape = shape, params = params, query = query ~= 0, referred = var.http_referer ~= nil,
+      asset = not write and state.snapshot.router.static_types[ending or ""] == true,
+    }
+  end,
+}
 
-local FORM_ADVICE = "\nYour form was not sent. Open any page of this site in another tab, then reload this one."
-
-local M = {}
+local M = { refusal = replies.refusal, refuse = replies.send }
 
 ---@param router Router
 ---@return Route
@@ -53,10 +63,15 @@ end
 ---@return number? wait
 ---@return Route? limited_by the route that refused, which in a trial may be the candidate's
 function M.check(metered)
-  local snapshot, lists = state.snapshot, state.lists
+  local snapshot = state.snapshot
   local route = snapshot and match(snapshot.router)
   -- A request that is marked has been here before, and was then redirected internally.
-  if not (snapshot and route and lists) or state.off or (is_internal() and var._tw ~= "") then
+  if is_internal() and var._tw ~= "" then
+    return route
+  end
+  clear_header(DEGRADE_HEADER)
+  clear_header("X-AITF-Score")
+  if not (snapshot and route and state.lists) or state.off then
     return route
   end
   local address, client = clients.identify(var.binary_remote_addr)
@@ -66,16 +81,21 @@ function M.check(metered)
     limited_by = match(trial.router)
   end
   local time = now()
-  local outcome, wait = guard.decide(lists, counters, limited_by, address, client,
-    time + state.skew, time - COUNTER_EPOCH, snapshot.regulars,
-    (metered or route.llm) and challenge.caller or challenge.visitor)
+  local outcome, wait = guard.decide(state, limited_by, address, client, time + state.skew, time - COUNTER_EPOCH,
+    (metered or route.llm) and challenge.caller or visitor)
   var._tw = limited_by.marks[outcome] .. client
+  if outcome == outcomes.ALLOWED then
+    return route
+  end
   -- Only a crawler that meets a limit needs verifying, so other requests pay nothing for it.
   if CLAIMS[outcome] and crawler.claimed_by(var.http_user_agent) then
     events.record_claim(address)
   end
-  if STOPS[outcome] then
+  if replies.SENT_FOR[outcome] then
     return route, outcome, wait, limited_by
+  elseif outcome == outcomes.DEGRADED then
+    ngx.req.set_header(DEGRADE_HEADER, "1")
+    var.tideweir_degrade = "1"
   elseif outcome == outcomes.DELAYED then
     if route.agent then
       return route, nil, wait -- it waits in the agent guard's queue
@@ -83,32 +103,6 @@ function M.check(metered)
     ngx.sleep(wait --[[@as number]])
   end
   return route
-end
-
----@param outcome Outcome
----@param wait number
----@return Refusal
-function M.refusal(outcome, wait)
-  if outcome == outcomes.BANNED then
-    return { status = 403, code = "banned", message = "Requests from this address are blocked.", wait = wait }
-  elseif outcome == outcomes.SHED then
-    return { status = 429, code = "shed", message = "The site is very busy; please try again shortly.", wait = wait }
-  end
-  return { status = 429, code = "address_rate", message = "Too many requests from this address.", wait = wait }
-end
-
----@param outcome Outcome
----@param wait number
----@param route Route
-function M.refuse(outcome, wait, route)
-  if outcome == outcomes.CHALLENGED then
-    return challenge.serve(route)
-  elseif outcome == outcomes.SOLVED then
-    return challenge.admit()
-  end
-  local refusal, reference = M.refusal(outcome, wait), refusals.reference()
-  local advice = outcome == outcomes.SHED and get_method() == "POST" and challenge.wants_page() and FORM_ADVICE or ""
-  refusals.send(refusal, reference, "text/plain", refusal.message .. advice .. "\nReference: " .. reference .. "\n")
 end
 
 return M

@@ -3,18 +3,21 @@
 
 local cjson = require("cjson")
 local libraries = require("tideweir.edge.libraries")
+local rungs = require("tideweir.flood.rungs")
 local snapshots = require("tideweir.snapshot")
 local verdicts = require("tideweir.verdicts")
 
 local PARTS_PER_SLICE = 50
 
----@class State
+---@class State: Knowledge
 ---@field snapshot Snapshot?
----@field lists Verdicts?
 ---@field skew number seconds to add to this machine's clock for the fleet's
 ---@field off boolean the local switch has turned the flood guard off
 ---@field lost boolean Redis answers but has lost the daemon's data
-local M = { skew = 0, off = false, lost = false }
+local M = {
+  skew = 0, off = false, lost = false, counters = ngx.shared.tideweir_counters --[[@as Counters]],
+  rungs = { store = ngx.shared.tideweir_rungs --[[@as RungStore]], any = false, signatures = false },
+}
 
 local loaded = {} ---@type table<string, table>
 local published
@@ -25,7 +28,8 @@ local published
 ---@param skew any
 ---@return string
 function M.progress(revision, lists_version, skew)
-  return (revision or "") .. " " .. (lists_version or "") .. " " .. (skew or 0)
+  local ladder = tostring(M.rungs.any) .. tostring(M.rungs.signatures)
+  return (revision or "") .. " " .. (lists_version or "") .. " " .. (skew or 0) .. ladder
 end
 
 ---@param revision string
@@ -47,7 +51,7 @@ local function load_snapshot(revision, may_yield)
   end
   local snapshot = snapshots.assemble(revision, load)
   snapshot.llm.script_sha = libraries.string.to_hex(ngx.sha1_bin(snapshot.llm.script))
-  M.snapshot, loaded = snapshot, kept
+  M.snapshot, M.known, loaded = snapshot, snapshot.regulars, kept
 end
 
 ---@param may_yield boolean
@@ -63,6 +67,7 @@ function M.refresh(may_yield)
   if M.snapshot then
     M.lists = verdicts.refresh(M.lists, ngx.shared.tideweir_verdicts --[[@as VerdictStore]], M.snapshot.ranges)
   end
+  rungs.refresh(M.rungs, M.now())
   local progress = M.progress(M.snapshot and M.snapshot.revision, M.lists and M.lists.version, M.skew)
   if progress ~= published then
     published = progress

@@ -1,16 +1,19 @@
--- Copies the snapshot, the verdicts and the fleet's time from Redis into shared memory. One worker does.
+-- Copies the snapshot, the verdicts, the rungs and the fleet's time from Redis into shared memory. One worker does.
 
 local cjson = require("cjson")
 local crypto = require("tideweir.edge.crypto")
 local faults = require("tideweir.edge.faults")
 local keys = require("tideweir.edge.keys")
 local redis = require("tideweir.edge.redis")
+local rungs = require("tideweir.flood.rungs")
 local settings = require("tideweir.settings")
 local snapshots = require("tideweir.snapshot")
 local state = require("tideweir.edge.state")
 local verdict_writer = require("tideweir.verdict_writer")
 
 local SLICE, PARTS_PER_SLICE = 500, 100
+-- An entry of the rungs' log holds up to 200 of them.
+local RUNG_ENTRIES, RUNG_CALLS = 25, 10
 local LOCK_SECONDS, REPORT_SECONDS = 2, 1
 local SKEW_TOLERANCE = 0.05
 local DIGEST_LENGTH = 24
@@ -154,6 +157,28 @@ local function follow_verdicts(epoch, latest)
   end
 end
 
+---A node that has missed some is whole again within a minute, since the daemon renews them.
+---@param latest number
+local function follow_rungs(latest)
+  local store = state.rungs.store
+  local position = store:get("Position") or 0
+  if position > latest then
+    position = 0
+  end
+  for _ = 1, RUNG_CALLS do
+    if position >= latest then
+      break
+    end
+    local log = call("xrange", keys.RUNG_LOG, ("%.0f-0"):format(position + 1), "+", "COUNT", RUNG_ENTRIES)
+    for _, entry in ipairs(log) do
+      rungs.apply(store, entry[2], state.now())
+    end
+    position = log[1] and tonumber(log[#log][1]:match("%d+")) or latest
+    store:set("Position", position)
+    rungs.refresh(state.rungs, state.now())
+  end
+end
+
 ---@return boolean
 local function all_workers_agree()
   local latest = state.progress(shared:get("revision"), (lists:get("version")), (shared:get("skew")))
@@ -170,9 +195,9 @@ local function report()
     id = shared:get("node"), host = shared:get("host"), version = settings.version, off = state.off,
     policy = state.snapshot and state.snapshot.policy, revision = state.snapshot and state.snapshot.revision,
     verdicts = lists:get("position"), errors = shared:get("errors"), seen = math.floor(state.now()),
-    current = all_workers_agree(),
+    rungs = state.rungs.store:get("Position"), current = all_workers_agree(),
   }
-  local progress = (node.revision or "") .. (node.verdicts or "") .. tostring(node.current)
+  local progress = (node.revision or "") .. (node.verdicts or "") .. " " .. (node.rungs or "") .. tostring(node.current)
   if progress ~= reported or ngx.now() - reported_at >= REPORT_SECONDS then
     reported, reported_at = progress, ngx.now()
     call("hset", keys.NODES, node.id, cjson.encode(node))
@@ -182,7 +207,7 @@ end
 local clock_offset, clock_read_at = 0, 0
 
 local function round()
-  local meta = call("hmget", keys.META, "epoch", "revision", "verdicts", "clock_offset")
+  local meta = call("hmget", keys.META, "epoch", "revision", "verdicts", "clock_offset", "rungs")
   local epoch, revision = meta[1], meta[2]
   keep("lost", epoch == ngx.null)
   if epoch == ngx.null then
@@ -202,6 +227,7 @@ local function round()
   end
   -- Bans keep coming even if the snapshot cannot be used.
   follow_verdicts(epoch, tonumber(meta[3]) or 0)
+  follow_rungs(tonumber(meta[5]) or 0)
   if not ok then
     error(err, 0)
   end
