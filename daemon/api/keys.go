@@ -24,7 +24,7 @@ type NewKey struct {
 	Plan      string          `json:"plan"`
 	Secret    string          `json:"secret,omitempty" doc:"Give one to import a key that callers already have"`
 	Group     string          `json:"group,omitempty"`
-	Scope     string          `json:"scope,omitempty" doc:"A label for what the key is for"`
+	Scope     string          `json:"scope,omitempty" doc:"What the key is for: ai-workflow, a scope of the policy, or any label"`
 	Expires   time.Time       `json:"expires,omitempty"`
 	Overrides json.RawMessage `json:"overrides,omitempty" doc:"Fields of a plan that differ for this key"`
 }

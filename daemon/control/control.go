@@ -53,6 +53,7 @@ type Control struct {
 	trouble     atomic.Pointer[error]
 	rules       atomic.Pointer[Rules]
 	watch       *watch
+	live        *live
 	courier     courier
 	// learnedFor is the policy version and the day for which baselines were last learned, under learnLock.
 	learnedFor [2]int
@@ -91,7 +92,7 @@ func (c *Control) load(ctx context.Context, o Options) (err error) {
 	if err := c.loadRules(ctx, o.FirstPolicy); err != nil {
 		return err
 	}
-	if err := c.startWatch(ctx); err != nil {
+	if err := errors.Join(c.startWatch(ctx), c.startLive(ctx)); err != nil {
 		return err
 	}
 	// Nothing is published before the baselines are in, or the edges would fall back for a moment.

@@ -27,6 +27,7 @@ func (c *Control) jobs() []job {
 		{"alerts", "* * * * * *", c.deliverAlerts},
 		{"quotas", "5 * * * * *", c.writeQuotas},
 		{"anomalies", "10 * * * * *", c.detectAnomalies},
+		{"callers", "*/15 * * * * *", c.saveLive},
 		{"near-limit", "20 7 * * * *", c.flagKeysNearLimit},
 		{"bans", "* * * * * *", c.dropExpiredVerdicts},
 		{"decisions", "* * * * * *", c.FlushDecisions},
@@ -46,10 +47,11 @@ func (c *Control) Run(ctx context.Context) {
 	}
 	scheduler.Start()
 
-	events, settlements := c.Store.Events(), c.Store.Settlements()
+	events, settlements, activity := c.Store.Events(), c.Store.Settlements(), c.Store.Activity()
 	var feeds sync.WaitGroup
 	feeds.Go(func() { c.follow(ctx, "events", func() error { return c.readEvents(ctx, events) }) })
 	feeds.Go(func() { c.follow(ctx, "settlements", func() error { return c.readSettlements(ctx, settlements) }) })
+	feeds.Go(func() { c.follow(ctx, "activity", func() error { return c.readActivity(ctx, activity) }) })
 	for range verifiers {
 		feeds.Go(func() { c.verifyCrawlers(ctx) })
 	}
@@ -59,7 +61,7 @@ func (c *Control) Run(ctx context.Context) {
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	c.runJob(last, job{name: "stop", run: func(ctx context.Context) error {
-		return errors.Join(c.FlushDecisions(ctx), c.flushStats(ctx), c.saveMemory(ctx))
+		return errors.Join(c.FlushDecisions(ctx), c.flushStats(ctx), c.saveMemory(ctx), c.saveLive(ctx))
 	}})
 }
 

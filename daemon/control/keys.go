@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func (c *Control) IssueKeys(ctx context.Context, by string, drafts ...key.Draft)
 		records[i].Key = draft.Key
 		secret, err := records[i].AddSecret(draft.Secret)
 		if err == nil {
-			err = draft.Check(p)
+			err = cmp.Or(draft.Check(p), draft.CheckName(p))
 		}
 		issued[i], hashes[i], faults[i] = Issued{draft.Key, secret}, access.Hash(secret), err
 	}
@@ -130,11 +131,12 @@ func (c *Control) changeKey(ctx context.Context, by, action, id string, change f
 // EditKey changes a key's name, plan, group, scope, expiry or overrides.
 func (c *Control) EditKey(ctx context.Context, by, id string, edit func(*key.Key) (string, error)) (key.Key, error) {
 	return c.changeKey(ctx, by, "edit", id, func(r *key.Record) (string, error) {
+		p, name := c.Rules().Policy, r.Name
 		detail, err := edit(&r.Key)
-		if err != nil {
-			return "", err
+		if err == nil && r.Name != name {
+			err = r.CheckName(p)
 		}
-		return detail, r.Check(c.Rules().Policy)
+		return detail, cmp.Or(err, r.Check(p))
 	})
 }
 

@@ -11,6 +11,8 @@ type Metrics struct {
 	Registry *prometheus.Registry
 
 	requests, llmRefusals, llmTokens, jobFailures *prometheus.CounterVec
+	agentRequests, curbs                          *prometheus.CounterVec
+	agentWaits                                    *prometheus.HistogramVec
 	automaticBans                                 prometheus.Counter
 	jobSeconds                                    *prometheus.GaugeVec
 }
@@ -27,8 +29,13 @@ func newMetrics() *Metrics {
 		requests:      counter("requests_total", "Requests that the flood guard saw.", "route", "action", "shadow"),
 		llmRefusals:   counter("llm_refusals_total", "Calls that the llm guard refused.", "route", "code"),
 		llmTokens:     counter("llm_tokens_total", "Tokens of settled calls.", "route", "direction"),
+		agentRequests: counter("agent_requests_total", "Requests that the agent guard scored.", "route", "band", "decision"),
+		curbs:         counter("llm_curbs_total", "Live limits that were put on a key or a group.", "route", "cause"),
 		jobFailures:   counter("job_failures_total", "Runs of a cron job that failed.", "job"),
 		automaticBans: counter("automatic_bans_total", "Bans that the daemon issued.").WithLabelValues(),
+		agentWaits: register.NewHistogramVec(prometheus.HistogramOpts{
+			Namespace: "tideweir", Name: "agent_wait_seconds", Help: "Time in the agent guard's queue.", Buckets: prometheus.ExponentialBuckets(0.25, 2, 9),
+		}, []string{"route"}),
 		jobSeconds: register.NewGaugeVec(prometheus.GaugeOpts{
 			Namespace: "tideweir", Name: "job_seconds", Help: "How long a cron job last took.",
 		}, []string{"job"}),

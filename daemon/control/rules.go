@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/tideweir/tideweir/daemon/agent"
 	"github.com/tideweir/tideweir/daemon/challenge"
 	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/posture"
@@ -22,6 +23,7 @@ type Rules struct {
 	// regulars is the filter as it stood when defence began, or "" outside defence.
 	regulars string
 	nodes    int
+	slots    agent.Slots
 
 	challengeKeys challenge.Keys
 }
@@ -93,7 +95,7 @@ func (c *Control) publish(ctx context.Context, rules *Rules) error {
 	c.rules.Store(rules)
 	compiled, err := snapshot.Compile(snapshot.Sources{
 		Rules: &rules.Rules, PolicyVersion: rules.Version, Nodes: rules.nodes, Regulars: rules.regulars, CallScript: store.CallScript,
-		ChallengeKeys: rules.challengeKeys.Accepted(),
+		ChallengeKeys: rules.challengeKeys.Accepted(), Slots: rules.slots,
 	}, c.Now())
 	if err != nil {
 		return err

@@ -49,10 +49,6 @@ func (c *Control) countCall(call *usage.Call) {
 }
 
 func (c *Control) raiseBudgetAlert(ctx context.Context, n usage.BudgetNotice) error {
-	who := n.Owner
-	if k, err := c.Key(ctx, n.Owner); err == nil {
-		who = fmt.Sprintf("key %q", k.Name)
-	}
 	budget, state := "its budget for "+n.Period, "has spent 80% of"
 	if n.Model != "" {
 		budget += " on " + n.Model
@@ -63,6 +59,6 @@ func (c *Control) raiseBudgetAlert(ctx context.Context, n usage.BudgetNotice) er
 	return c.raise(ctx, alert.Alert{
 		ID:   fmt.Sprintf("budget:%s:%s:%s:%s:%d", n.Owner, n.Model, n.Period, n.Limit, n.Percent),
 		Kind: fmt.Sprintf("budget_%d", n.Percent), Subject: n.Owner, Ends: n.Ends,
-		Message: fmt.Sprintf("%s %s %s: %s of %s %s", who, state, budget, n.Spent, n.Limit, c.Rules().Policy.CurrencyCode()),
+		Message: fmt.Sprintf("%s %s %s: %s of %s %s", c.ownerInWords(ctx, n.Owner), state, budget, n.Spent, n.Limit, c.Rules().Policy.CurrencyCode()),
 	})
 }

@@ -103,6 +103,14 @@ func (k *Key) Check(p *policy.Policy) error {
 	return nil
 }
 
+// CheckName holds a name that is being given to the policy's pattern. Keys that were named earlier keep theirs.
+func (k *Key) CheckName(p *policy.Policy) error {
+	if !p.KeyNamePattern.Allows(k.Name) {
+		return fault.Invalid("name", "must follow the policy's key_name_pattern, %s", p.KeyNamePattern)
+	}
+	return nil
+}
+
 var secretText = regexp.MustCompile(`^[!-~]{8,512}$`)
 
 // AddSecret gives the key a secret, and returns it. It makes one up when given is empty.

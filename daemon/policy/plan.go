@@ -96,6 +96,8 @@ type Anomaly struct {
 	Factor Factor        `json:"factor,omitzero"`
 	Floor  Count         `json:"floor,omitzero"`
 	Hold   Duration      `json:"hold,omitzero"`
+	// RateFloor is to a second's calls what Floor is to an hour's tokens.
+	RateFloor Rate `json:"rate_floor,omitzero"`
 }
 
 // AnomalyAction is the response to a jump in use.
@@ -112,7 +114,10 @@ func (a *AnomalyAction) parse(text string) error { return oneOf(a, text, Reduce,
 // AnomalyRules returns the plan's anomaly rules with their defaults filled in.
 func (p *Plan) AnomalyRules() Anomaly {
 	a := p.Anomaly
-	return Anomaly{cmp.Or(a.Action, Reduce), cmp.Or(a.Factor, 5), cmp.Or(a.Floor, 100_000), cmp.Or(a.Hold, Duration(6*time.Hour))}
+	return Anomaly{
+		cmp.Or(a.Action, Reduce), cmp.Or(a.Factor, 5), cmp.Or(a.Floor, 100_000), cmp.Or(a.Hold, Duration(6*time.Hour)),
+		cmp.Or(a.RateFloor, Rate{10, "s"}),
+	}
 }
 
 // Plan returns the plan of that name, or nil.

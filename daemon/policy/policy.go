@@ -26,6 +26,10 @@ type Policy struct {
 	Models   []Model  `json:"models,omitzero"`
 	Currency string   `json:"currency,omitzero"`
 	Media    Media    `json:"media,omitzero"`
+	Agent    Agent    `json:"agent,omitzero"`
+	Scopes   []Scope  `json:"scopes,omitzero"`
+
+	KeyNamePattern NamePattern `json:"key_name_pattern,omitzero"`
 }
 
 // Location returns the zone of periods and of day and month quotas.
@@ -38,7 +42,9 @@ func Parse(source []byte) (*Policy, error) {
 	if r.read(source, &p) {
 		r.checkCalendar(&p)
 		r.checkPeriods(&p)
+		r.checkAgent("agent", p.Agent, p.Agent.over(defaultAgent))
 		r.checkRoutes(&p)
+		r.checkScopes(&p)
 		r.checkAutoBan(&p)
 		r.checkRisk(&p)
 		r.checkPlans(&p)

@@ -31,6 +31,8 @@ type Route struct {
 	Risk      RouteRisk `json:"risk,omitzero"`
 	Limit     Limit     `json:"limit,omitzero"`
 	LLM       RouteLLM  `json:"llm,omitzero"`
+	Agent     Agent     `json:"agent,omitzero"`
+	Scale     Scale     `json:"scale,omitzero"`
 }
 
 // Limit is what one client may send to a route, before periods and promos scale it.
@@ -127,15 +129,19 @@ func (r Route) withDefaults(p *Policy) Route {
 		rate, burst = Rate{100, "s"}, 1000
 	}
 	r.Limit.Rate, r.Limit.Burst = rate, cmp.Or(r.Limit.Burst, burst)
+	if r.Has(AgentGuard) {
+		r.Agent = r.Agent.over(p.Agent.over(defaultAgent))
+		r.Limit.Delay = cmp.Or(r.Limit.Delay, r.Agent.MaxWait)
+	}
 	return r
 }
 
 // Warnings lists what a valid policy asks for and will not get.
 func (p *Policy) Warnings() []string {
 	var warnings []string
-	for _, route := range p.Routes {
-		if route.Has(AgentGuard) {
-			warnings = append(warnings, fmt.Sprintf("route %q: this version has no agent guard, so nothing is queued", route.Name))
+	for _, route := range p.AllRoutes() {
+		if route.Has(AgentGuard) && route.Limit.Delay > route.Agent.MaxWait {
+			warnings = append(warnings, fmt.Sprintf("route %q: no request waits for its limit.delay, which is above agent.max_wait", route.Name))
 		}
 	}
 	return warnings

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +34,12 @@ func (r *reader) checkRoutes(p *Policy) {
 		r.checkPrefix(at+".prefix", route.Prefix)
 		r.checkLimit(at+".limit", route.Limit)
 		r.checkRouteLLM(at+".llm", p, route)
+		r.checkScale(at+".scale", route)
+		if route.Has(AgentGuard) {
+			r.checkAgent(at+".agent", written.Agent, route.Agent)
+		} else if !reflect.ValueOf(written.Agent).IsZero() {
+			r.fail(at+".agent", "has no effect without guards: [agent]")
+		}
 
 		switch {
 		case route.BuiltIn():

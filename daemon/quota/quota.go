@@ -17,6 +17,7 @@ type Quota struct {
 	Expires int64  `json:"expires,omitempty"`
 	Plan    string `json:"plan,omitempty"`
 	Group   string `json:"group,omitempty"`
+	Scope   string `json:"scope,omitempty"`
 	// Meters replaces the plan's, for a key that differs from it. Other keys only name their plan, so a
 	// change of policy need not rewrite them.
 	Meters []Meter `json:"meters,omitempty"`
@@ -70,7 +71,7 @@ func Of(k *key.Key, p *policy.Policy, now time.Time) Quota {
 	if !k.Revoked.IsZero() {
 		return Quota{Revoked: true}
 	}
-	q := Quota{Plan: k.Plan, Group: k.Group}
+	q := Quota{Plan: k.Plan, Group: k.Group, Scope: k.Scope}
 	if !k.Expires.IsZero() {
 		q.Expires = max(k.Expires.UnixMilli(), 1)
 	}

@@ -18,6 +18,7 @@ type route struct {
 	Shadow  bool            `json:"shadow,omitempty"`
 	Exempt  bool            `json:"exempt,omitempty"`
 	LLM     *routeLLM       `json:"llm,omitempty"`
+	Agent   *routeAgent     `json:"agent,omitempty"`
 	ladder
 	// NoChallenge sheds the browsers that would be challenged.
 	NoChallenge bool `json:"no_challenge,omitempty"`

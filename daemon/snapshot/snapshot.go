@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tideweir/tideweir/daemon/agent"
+	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/threshold"
 )
 
@@ -53,6 +55,8 @@ type Sources struct {
 	Nodes int
 	// Regulars is the filter of clients with a history, or "" when no route is in defence.
 	Regulars string
+	// Slots is what has been learned of how many queued requests each route can run at a time.
+	Slots agent.Slots
 	// CallScript is the Redis script that reserves and settles LLM calls. Edges take it from the snapshot,
 	// so it always matches the data that this daemon writes.
 	CallScript string
@@ -82,7 +86,12 @@ func Compile(from Sources, now time.Time) (Snapshot, error) {
 	addRoutes := func(rules *threshold.Rules) (digests []string) {
 		span, crawlers := newSpan(rules.Inputs, now), crawlerPace(rules.Policy)
 		for i := range rules.Routes {
-			digests = append(digests, add(compileRoute(&rules.Routes[i], span, max(from.Nodes, 1), crawlers)))
+			r := &rules.Routes[i]
+			compiled := compileRoute(r, span, max(from.Nodes, 1), crawlers)
+			if r.Has(policy.AgentGuard) {
+				compiled.Agent = compileAgent(r, rules.Policy, from.Slots.OnNode(r))
+			}
+			digests = append(digests, add(compiled))
 		}
 		return digests
 	}

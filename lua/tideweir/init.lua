@@ -1,6 +1,7 @@
 -- Tideweir's entry points, one for each Nginx phase. The request handlers are written to compile as one
 -- LuaJIT trace: their common path has no loop, closure or call that the compiler cannot follow.
 
+local agent = require("tideweir.edge.agent.guard")
 local calls = require("tideweir.edge.llm.calls")
 local device = require("tideweir.edge.device")
 local events = require("tideweir.edge.events")
@@ -9,6 +10,7 @@ local flood = require("tideweir.edge.flood")
 local llm = require("tideweir.edge.llm.guard")
 local replies = require("tideweir.edge.llm.replies")
 local ticker = require("tideweir.edge.ticker")
+local tickets = require("tideweir.edge.agent.tickets")
 
 local exit, pcall = ngx.exit, pcall
 local DECLINED, SENT = ngx.DECLINED, ngx.HTTP_OK
@@ -17,7 +19,7 @@ local M = {}
 
 ---Loading this module in the master process is the point: the workers may not read settings.lua.
 function M.init()
-  for _, name in ipairs({ "counters", "verdicts", "rungs", "captchas", "state", "spool" }) do
+  for _, name in ipairs({ "counters", "verdicts", "rungs", "captchas", "state", "spool", "trails", "queues" }) do
     assert(ngx.shared["tideweir_" .. name], "tideweir: include http.conf or shared.conf in the http block")
   end
 end
@@ -38,6 +40,8 @@ local function guard(metered)
   elseif refusal and wait and limited_by then
     flood.refuse(refusal, wait, limited_by)
     return true
+  elseif route and route.agent then
+    return agent.guard(route, wait)
   end
   return false
 end
@@ -69,12 +73,21 @@ end
 ---The handler must return what this returns: that is how a stream is cut off from its upstream.
 M.body_filter = replies.filter
 
+---@return number? waited seconds that the request spent in the agent queue
+local function close_ticket()
+  local ok, result = pcall(tickets.finish)
+  if not ok then
+    faults.report("closing an agent's ticket failed", result)
+  end
+  return ok and result or nil
+end
+
 function M.log()
   -- A subrequest shares its parent's variables, and is logged too under log_subrequest.
   if ngx.is_subrequest then
     return
   end
-  local ok, err = pcall(events.record)
+  local ok, err = pcall(events.record, tickets.open > 0 and close_ticket() or nil)
   if not ok then
     faults.report("recording an event failed", err)
   end

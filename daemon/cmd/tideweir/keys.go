@@ -62,7 +62,7 @@ func (s session) bodyFromFlags() (body map[string]any, err error) {
 func addKeyFlags(cmd *cobra.Command) {
 	cmd.Flags().String("plan", "", "a plan of the policy")
 	cmd.Flags().String("group", "", "a group of the policy, whose quota the key shares")
-	cmd.Flags().String("scope", "", "a label for what the key is for")
+	cmd.Flags().String("scope", "", "what the key is for: ai-workflow, a scope of the policy, or any label")
 	cmd.Flags().String("expires", "", "RFC 3339 time, with an offset")
 	cmd.Flags().String("overrides", "", `fields of a plan, as JSON such as '{"tokens": {"day": 1000}}'`)
 }

@@ -38,7 +38,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		upCommand(), serveCommand(), bundleCommand(), checkCommand(), applyCommand(), policyCommand(),
 		thresholdsCommand(), promosCommand(), verdictsCommand("ban"), verdictsCommand("allow"), crawlersCommand(), whyCommand(),
-		clientsCommand(), botnetsCommand(),
+		clientsCommand(), botnetsCommand(), agentsCommand(), profilesCommand(), curbsCommand(), scaleCommand(),
 		keysCommand(), usageCommand(), alertsCommand(), nodesCommand(), tokensCommand(), auditCommand(),
 		learnCommand(), forgetCommand(), holidaysCommand(), postureCommand(), refusalsCommand(), trialCommand(),
 		replayCommand(), backtestCommand(), reportCommand(),

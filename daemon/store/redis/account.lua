@@ -68,7 +68,7 @@ function M.identify(request, now)
       return nil, nil, "unknown_key"
     end
     local stranger = "ext_" .. request.secret:sub(1, 16)
-    return strangers.account(stranger, now), { meters = meters, stranger = stranger }
+    return strangers.account(stranger, now), { meters = meters, stranger = stranger, plan = request.unknown_keys_plan }
   end
   local id, secret_ends = owner:match("^(%S+) ?(%d*)$")
   local quota = M.quota_of(id)

@@ -4,6 +4,7 @@
 local account = require("account")
 local charge = require("charge")
 local counter = require("counter")
+local curb = require("curb")
 local lease = require("lease")
 local ledger = require("ledger")
 local strangers = require("strangers")
@@ -147,19 +148,12 @@ local function size_output(call, request, readings)
   return room
 end
 
+---@param id string
+---@param quota table
 ---@param request table
 ---@param now number
 ---@return table
-return function(request, now)
-  local id, quota, fault = account.identify(request, now)
-  if not (id and quota) then
-    return { refused = fault, key = id }
-  elseif request.kind == "probe" then
-    return { key = id }
-  elseif lease.is_taken(request.id) then
-    return { refused = "stale", key = id }
-  end
-
+local function admit(id, quota, request, now)
   local call = {
     id = request.id, key = id, group = quota.group, stranger = quota.stranger, route = request.route,
     model = request.model or "", began = now, hour = request.hour, currency = request.currency,
@@ -171,7 +165,6 @@ return function(request, now)
 
   local readings, refusal = read_meters(call, request, quota, now)
   if refusal and not refusal.wait then
-    refusal.key = id
     return refusal
   end
   local room = size_output(call, request, readings)
@@ -185,15 +178,21 @@ return function(request, now)
     refusal = check(refusal, reading, "money", money, now)
   end
 
-  local reply = refusal
-  if reply then
+  local reply, buckets = refusal, {}
+  if not reply then
+    reply, buckets = curb.check({
+      key = id, group = quota.group, model = call.model, type = request.type, input = call.input,
+    }, now)
+  end
+  if refusal then
     for _, reading in ipairs(readings) do
-      if reading.money + money > (reading.gauge.money or math.huge) and not reply.never then
+      if reading.money + money > (reading.gauge.money or math.huge) and not refusal.never then
         ledger.notice_budget(reading.gauge, reading.slices[1], now, true)
       end
     end
-  else
+  elseif not reply then
     take(call, readings, now)
+    curb.take(buckets, now)
     if call.stranger then
       strangers.remember(id, now)
     end
@@ -202,6 +201,26 @@ return function(request, now)
       allowance = math.max(room, call.output), stranger = call.stranger and true,
     }
   end
-  reply.key, reply.requests, reply.tokens = id, tightest(readings, "requests", now), tightest(readings, "tokens", now)
+  reply.requests, reply.tokens = tightest(readings, "requests", now), tightest(readings, "tokens", now)
+  return reply
+end
+
+---@param request table
+---@param now number
+---@return table
+return function(request, now)
+  local id, quota, fault = account.identify(request, now)
+  if not (id and quota) then
+    return { refused = fault, key = id }
+  end
+  local reply = {}
+  if request.malformed then
+    local refusal, buckets = curb.check({ key = id, model = "", type = "", input = 0, malformed = true }, now)
+    curb.take(buckets, now)
+    reply = refusal or { counted = buckets[1] ~= nil }
+  elseif request.kind ~= "probe" then
+    reply = lease.is_taken(request.id) and { refused = "stale" } or admit(id, quota, request, now)
+  end
+  reply.key, reply.plan, reply.group, reply.scope = id, quota.plan, quota.group, quota.scope
   return reply
 end

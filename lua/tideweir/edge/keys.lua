@@ -8,6 +8,7 @@ return {
   RUNG_LOG = "tw:{ctl}:rung-log",
   CAPTCHAS = "tw:{ctl}:captchas",
   EVENTS = "tw:events",
+  ACTIVITY = "tw:activity",
   ANSWER = "tw:answer:",
   NODES = "tw:nodes",
   CALLS = "tw:{llm}:quotas",

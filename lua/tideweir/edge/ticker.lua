@@ -1,5 +1,6 @@
 -- Each worker's background work, ten times a second.
 
+local activity = require("tideweir.edge.activity")
 local calls = require("tideweir.edge.llm.calls")
 local captchas = require("tideweir.edge.captchas")
 local events = require("tideweir.edge.events")
@@ -47,6 +48,7 @@ local function tick(exiting)
     run("sending spooled settlements failed", calls.drain_spool)
     run("sending events failed", events.flush)
   end
+  run("sending activity failed", activity.flush)
   faults.flush()
 end
 

@@ -42,6 +42,7 @@ local responses = require("tideweir.llm.api.responses")
 ---other: unknown to us, and charged what its reply reports.
 ---@class Endpoint
 ---@field kind "metered"|"flat"|"free"|"other"
+---@field type string what live profiles file it under: chat, completion, embedding, or else its kind
 ---@field dialect Dialect
 ---@field known boolean the path is one of an LLM API's
 ---@field has_body boolean
@@ -157,6 +158,8 @@ function M.classify(method, uri, has_body, headers)
   elseif not reads then -- what is read back may repeat the usage of an earlier call
     endpoint.api = other
   end
+  endpoint.type = endpoint.kind ~= "metered" and (endpoint.flat or endpoint.kind)
+    or (endpoint.embeds or api == embeddings) and "embedding" or api == completions and "completion" or "chat"
   local _, _, from, to = path:find("odels/()[^/:]+():%a+$")
   if not from then
     _, _, from, to = path:find("/deployments/()[^/]+()/")

@@ -7,6 +7,11 @@ local BAD_KEYS = {
   expired_key = "The API key has expired.",
 }
 
+local CURBS = {
+  spike = "a sudden rise in its use", malformed = "a burst of bad requests", slow_calls = "a pile-up of slow calls",
+  pressure = "a rise in its use while the backend is overloaded",
+}
+
 ---@param answer table
 ---@param amount number
 ---@param currency string?
@@ -24,7 +29,9 @@ end
 local function over_limit(answer, currency)
   local whose = answer.owner:find("^group:") and "The key's group" or "The key"
   local on_model = answer.model and " on " .. answer.model or ""
-  if answer.refused == "concurrency" then
+  if answer.refused == "curbed" then
+    return ("%s is held near its usual pace for a while, after %s."):format(whose, CURBS[answer.cause])
+  elseif answer.refused == "concurrency" then
     return ("%s may run %.0f at a time%s, and that many calls are running."):format(whose, answer.limit, on_model)
   end
   local limit = quantity(answer, answer.limit, currency) .. " per " .. answer.window .. on_model

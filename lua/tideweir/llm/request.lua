@@ -23,6 +23,7 @@ local reject = require("tideweir.llm.reject")
 ---@field route string
 ---@field endpoint Endpoint
 ---@field ask Ask
+---@field account Account?
 ---@field grant table? the call script's answer
 ---@field allowance number? the most output that the key has room for
 ---@field forwards_key boolean?
@@ -99,6 +100,7 @@ end
 ---@param llm table the snapshot's llm part
 ---@param seed integer? picks the sample of a long prompt
 ---@return Ask
+---@return table? body as it was decoded
 function M.read(endpoint, text, settings, llm, seed)
   local body, problem
   if text then
@@ -131,7 +133,7 @@ function M.read(endpoint, text, settings, llm, seed)
       size(ask, body, entry, settings, seed)
     end
   end
-  return ask
+  return ask, body
 end
 
 ---@param days table[]
@@ -168,7 +170,7 @@ function M.question(call, llm, now)
     day = day.window, hour = day.from + math.floor((now - day.from) / 3600) * 3600,
     text = ask.text, other_input = ask.other_input, all_text = ask.other_input == 0,
     output = ask.output, capped = ask.capped, price = ask.price, flat_cost = ask.flat_cost, unpriced = ask.unpriced,
-    uses_model = ask.uses_model,
+    uses_model = ask.uses_model, type = call.endpoint.type,
   }
 end
 

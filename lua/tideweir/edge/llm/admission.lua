@@ -8,8 +8,11 @@ local request = require("tideweir.llm.request")
 local script = require("tideweir.edge.llm.script")
 local settlement = require("tideweir.llm.settlement")
 local state = require("tideweir.edge.state")
+local tallies = require("tideweir.edge.llm.tallies")
 
 local REFUSAL_SECONDS, KNOWN_SECONDS = 0.5, 60
+-- How old a key's scope may be, and for how long a site's own tokens are not taken for keys again.
+local ACCOUNT_SECONDS, NO_ACCOUNT_SECONDS = 1, 30
 -- A caller can send its next call before the last one's settlement, on another worker or node, has reached
 -- Redis. So a refusal that calls in flight may have caused is tried again after these pauses.
 local PAUSES = { 0.005, 0.02, 0.075, 0.2 }
@@ -17,6 +20,7 @@ local BUSY_REFUSALS_PER_SECOND, BUSY_SECONDS = 20, 0.1
 
 local bad_keys, good_keys = assert(lrucache.new(10000)), assert(lrucache.new(10000))
 local refused, busy_counts = assert(lrucache.new(10000)), assert(lrucache.new(10000))
+local without_account, malformed_answers = assert(lrucache.new(10000)), assert(lrucache.new(1000))
 
 local UNAVAILABLE = {
   status = 503, code = "unavailable", wait = 1, message = "Quotas cannot be checked at the moment; try again shortly.",
@@ -26,6 +30,9 @@ local M = { UNAVAILABLE = UNAVAILABLE }
 
 ---Who is calling. `name` differs between routes that do and do not take unknown keys.
 ---@alias Caller { secret: string, unknown_keys_plan: string?, name: string }
+
+---Whose a good key is, as of the time `heard`.
+---@alias Account { key: string, plan: string?, group: string?, scope: string?, heard: number }
 
 ---@param caller Caller
 ---@param question table
@@ -42,7 +49,9 @@ local function ask_redis(caller, question, now)
     bad_keys:set(caller.name, refusal_for(answer), REFUSAL_SECONDS)
     good_keys:delete(caller.name)
   else
-    good_keys:set(caller.name, answer.key, KNOWN_SECONDS)
+    local account = { key = answer.key, plan = answer.plan, group = answer.group, scope = answer.scope }
+    account.heard = ngx.now()
+    good_keys:set(caller.name, account, KNOWN_SECONDS)
   end
   return answer
 end
@@ -56,17 +65,54 @@ end
 ---Checks the key alone, unless it was good a moment ago.
 ---@param caller Caller
 ---@return Refusal?
----@return string? key
 function M.check_key(caller)
-  local key = good_keys:get(caller.name)
-  if key then
-    return nil, key
+  if good_keys:get(caller.name) then
+    return nil
   end
   local answer = ask_redis(caller, { kind = "probe" }, state.now())
   if not answer then
     return UNAVAILABLE
   end
-  return answer.refused and refusal_for(answer), answer.key
+  return answer.refused and refusal_for(answer)
+end
+
+---Says whose key it is, for a guard that refuses nobody for it.
+---@param caller Caller
+---@return Account?
+function M.account(caller)
+  local account = good_keys:get(caller.name)
+  if account and ngx.now() - account.heard < ACCOUNT_SECONDS or not account and without_account:get(caller.name) then
+    return account
+  elseif account then
+    account.heard = ngx.now() -- other requests need not ask too
+  end
+  local answer = ask_redis(caller, { kind = "probe" }, state.now())
+  if answer and answer.refused then
+    without_account:set(caller.name, true, NO_ACCOUNT_SECONDS)
+  end
+  return (good_keys:get(caller.name))
+end
+
+---Counts a malformed call against its key, and returns what to answer.
+---@param caller Caller
+---@param call Call
+---@param malformed Refusal
+---@return Refusal
+function M.refuse_malformed(caller, call, malformed)
+  local answer = malformed_answers:get(caller.name)
+  if not answer then
+    answer = ask_redis(caller, { kind = "probe", malformed = true }, state.now()) or {}
+    if not answer.counted then
+      malformed_answers:set(caller.name, answer, BUSY_SECONDS)
+    end
+  end
+  local refusal = answer.refused and refusal_for(answer) or malformed
+  if answer.refused == "curbed" then
+    refusal.message = refusal.message .. " " .. malformed.message
+  end
+  call.account, refusal.key = good_keys:get(caller.name), answer.key
+  tallies.count(call, "malformed")
+  return refusal
 end
 
 ---@param caller Caller
@@ -101,6 +147,7 @@ end
 local function kind_of(caller, call)
   local ask = call.ask
   return caller.name .. call.route .. " " .. (ask.flat or ask.surcharge or ask.kind) .. " " .. (ask.model or "")
+    .. " " .. call.endpoint.type
 end
 
 ---@param caller Caller
@@ -137,7 +184,7 @@ end
 ---@param caller Caller
 ---@param call Call
 ---@return Refusal?
-function M.reserve(caller, call)
+local function reserve(caller, call)
   local earlier = recall_refusal(caller, call)
   if earlier or not script.available() then
     return earlier or UNAVAILABLE
@@ -166,6 +213,18 @@ function M.reserve(caller, call)
   local refusal = refusal_for(answer, call.ask, state.snapshot.llm.currency)
   if refusal.status ~= 401 then
     remember(caller, call, answer, refusal)
+  end
+  return refusal
+end
+
+---@param caller Caller
+---@param call Call
+---@return Refusal?
+function M.reserve(caller, call)
+  local refusal = reserve(caller, call)
+  call.account = good_keys:get(caller.name)
+  if not refusal or refusal.code == "curbed" then
+    tallies.count(call, refusal and "curbed" or "admitted")
   end
   return refusal
 end

@@ -27,27 +27,40 @@ function M.exists(method, headers)
 end
 
 ---@param headers table
----@param limit number
----@return string
-function M.read(headers, limit)
+---@return boolean
+function M.is_compressed(headers)
   local encoding = headers["content-encoding"]
-  if encoding and (type(encoding) ~= "string" or encoding:lower() ~= "identity") then
-    reject(400, "compressed_body", "A compressed request body cannot be metered; send it without Content-Encoding.")
-  end
+  return encoding ~= nil and (type(encoding) ~= "string" or encoding:lower() ~= "identity")
+end
+
+---@param limit number
+---@return string? body nil if it is larger
+---@return number size
+function M.read_up_to(limit)
   ngx.req.read_body()
   local body = ngx.req.get_body_data()
   local path = not body and ngx.req.get_body_file()
+  local size = body and #body or 0
   if path then
     local file = assert(io.open(path, "rb"))
-    local size = assert(file:seek("end"))
+    size = assert(file:seek("end"))
     file:seek("set")
-    body = size <= limit and file:read(size)
+    body = size <= limit and file:read(size) or nil
     file:close()
-    M.check_size(size, limit)
   end
-  body = body or ""
-  M.check_size(#body, limit)
-  return body
+  return size <= limit and (body or "") or nil, size
+end
+
+---@param headers table
+---@param limit number
+---@return string
+function M.read(headers, limit)
+  if M.is_compressed(headers) then
+    reject(400, "compressed_body", "A compressed request body cannot be metered; send it without Content-Encoding.")
+  end
+  local body, size = M.read_up_to(limit)
+  M.check_size(size, limit)
+  return body --[[@as string]]
 end
 
 ---@param head string

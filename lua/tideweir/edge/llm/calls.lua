@@ -1,5 +1,6 @@
 -- This worker's open LLM calls: it renews their leases, and gets each one's settlement to Redis.
 
+local activity = require("tideweir.edge.activity")
 local cjson = require("cjson")
 local crypto = require("tideweir.edge.crypto")
 local faults = require("tideweir.edge.faults")
@@ -7,6 +8,7 @@ local redis = require("tideweir.edge.redis")
 local script = require("tideweir.edge.llm.script")
 local settlement = require("tideweir.llm.settlement")
 local state = require("tideweir.edge.state")
+local tallies = require("tideweir.edge.llm.tallies")
 
 local BATCH = 200
 local RENEW_SECONDS = 3
@@ -78,7 +80,9 @@ end
 ---@param ending Ending
 function M.settle(call, ending)
   M.forget(call)
-  unsent[#unsent + 1] = cjson.encode(settlement.of(call, ending))
+  local usage = settlement.of(call, ending)
+  unsent[#unsent + 1] = cjson.encode(usage)
+  tallies.finish(call, usage)
   -- No delay: the caller's next call may already be waiting for this one's slot.
   sending = sending or ngx.timer.at(0, on_send_timer) ~= nil
 end
@@ -86,6 +90,7 @@ end
 local function renew_due()
   if ngx.worker.exiting() then
     redis.probe() -- the timer that does this went with the reload
+    activity.flush_if_leaving()
   end
   local now, due = ngx.now(), {}
   for _, call in pairs(by_id) do

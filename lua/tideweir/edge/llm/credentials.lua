@@ -55,21 +55,27 @@ local function hash(secret)
   return libraries.string.to_hex(crypto.sha256(secret))
 end
 
----Also takes every key out of the query, before anything can log it.
 ---@param headers table
 ---@return Credential?
-function M.take(headers)
-  local in_query = take_from_query()
+function M.in_headers(headers)
   for _, name in ipairs(HEADERS) do
     local secret = from_header(headers, name)
     if secret then
       return { hash = hash(secret), header = name }
     end
   end
-  if in_query and in_query ~= "" then
+  return nil
+end
+
+---Also takes every key out of the query, before anything can log it.
+---@param headers table
+---@return Credential?
+function M.take(headers)
+  local in_query, credential = take_from_query(), M.in_headers(headers)
+  if not credential and in_query and in_query ~= "" then
     return { hash = hash(ngx.unescape_uri(in_query)), argument = "key=" .. in_query }
   end
-  return nil
+  return credential
 end
 
 ---Leaves the upstream no key but the one that was checked, and that only if it is to be passed on.

@@ -2,6 +2,7 @@
 -- for the upstream. Unlike the flood guard, it refuses when it fails.
 
 local admission = require("tideweir.edge.llm.admission")
+local agent = require("tideweir.edge.agent.guard")
 local body = require("tideweir.edge.llm.body")
 local calls = require("tideweir.edge.llm.calls")
 local cjson = require("cjson")
@@ -27,6 +28,7 @@ local LONGEST_RETRY_SECONDS = 60
 local STARTUP_SECONDS = 1
 
 local NO_KEY = { status = 401, code = "no_key", message = "No API key was sent." }
+local UNREAD = {} --[[@as Ask]]
 
 local started = ngx.now()
 
@@ -39,12 +41,14 @@ local function unguessable_seed()
   return (a * 256 + b) * 256 + c
 end
 
----@param endpoint Endpoint
+---Does all that needs the body, so that a call which then waits does not hold it.
+---@param call Call
 ---@param settings table
 ---@param headers table
----@return Ask
----@return string? text of the body, if it was read
-local function read_request(endpoint, settings, headers)
+---@param paced Route? the route, if the agent guard is to see the call
+---@return Gist?
+local function read_request(call, settings, headers, paced)
+  local endpoint = call.endpoint
   if endpoints.is_ambiguous(ngx.var.uri, ngx.var.request_uri) then
     reject(400, "invalid_path", "The path must not hold '..', ';', '\\', or an escaped '%', '?', '#' or control byte.")
   end
@@ -54,43 +58,49 @@ local function read_request(endpoint, settings, headers)
     text = body.read(headers, settings.max_body)
   end
   local seed = text and #text > SAMPLED_BYTES and unguessable_seed() or 0
-  return request.read(endpoint, text, settings, state.snapshot.llm, seed), text
+  local ask, decoded = request.read(endpoint, text, settings, state.snapshot.llm, seed)
+  call.ask = ask
+  if ask.lacks_usage and text and settings.include_usage then
+    body.replace(include_usage(text, ask.has_stream_options))
+    call.hides_usage = true
+  end
+  return paced and agent.gist(text, paced, decoded)
 end
 
 ---@param route Route
 ---@param endpoint Endpoint
 ---@param headers table
 ---@param credential Credential?
+---@param flood_wait number?
 ---@return Refusal?
-local function admit(route, endpoint, headers, credential)
+local function admit(route, endpoint, headers, credential, flood_wait)
   if not credential then
     return NO_KEY
   end
   local settings, secret = route.llm or state.snapshot.llm.defaults, credential.hash
   local plan = settings.unknown_keys_plan
   local caller = { secret = secret, unknown_keys_plan = plan, name = secret .. (plan or "") }
-  local refusal = admission.recall(caller)
+  local refusal, paced = admission.recall(caller), agent.begin(route, headers) and route or nil
   local length = tonumber(headers["content-length"])
-  if not refusal and endpoint.kind ~= "free" and (not length or length > TRUSTING_BYTES) then
+  if not refusal and (paced or endpoint.kind ~= "free" and (not length or length > TRUSTING_BYTES)) then
     refusal = admission.check_key(caller)
   end
   if refusal then
     return refusal
   end
 
-  local ok, ask, text = pcall(read_request, endpoint, settings, headers)
-  if not ok then
-    if type(ask) ~= "table" then
-      error(ask, 0)
-    end
-    local malformed = ask --[[@as Refusal]]
-    refusal, malformed.key = admission.check_key(caller)
-    return refusal and refusal.status == 401 and refusal or malformed
-  end
-
   ---@type Call
-  local call = { id = "", route = route.name, endpoint = endpoint, ask = ask, heard_at = 0, renewed_at = 0 }
-  refusal = admission.reserve(caller, call)
+  local call = { id = "", route = route.name, endpoint = endpoint, ask = UNREAD, heard_at = 0, renewed_at = 0 }
+  local ok, result = pcall(read_request, call, settings, headers, paced)
+  if not ok then
+    if type(result) ~= "table" then
+      error(result, 0)
+    end
+    return admission.refuse_malformed(caller, call, result --[[@as Refusal]])
+  end
+  -- Nothing is reserved until the wait is over.
+  refusal = result and agent.pace(route, headers, result, admission.account(caller), flood_wait)
+    or admission.reserve(caller, call)
   if refusal then
     return refusal
   end
@@ -102,10 +112,6 @@ local function admit(route, endpoint, headers, credential)
   call.accept_encoding = headers["accept-encoding"]
   if call.accept_encoding then
     ngx.req.clear_header("Accept-Encoding") -- a compressed reply could not be metered
-  end
-  if ask.lacks_usage and text and settings.include_usage then
-    body.replace(include_usage(text, ask.has_stream_options))
-    call.hides_usage = true
   end
   return nil
 end
@@ -129,7 +135,7 @@ local function refuse(refusal, dialect)
   refusals.send(refusal, reference, "application/json", cjson.encode(document) .. "\n")
 end
 
----@param seen { dialect: Dialect? } filled in as soon as it is known, for a refusal after a fault
+---@param seen { dialect: Dialect?, unguarded: Route? } filled in as soon as it is known, for a refusal after a fault
 ---@param route Route?
 ---@param metered boolean
 ---@param outcome Outcome?
@@ -158,9 +164,10 @@ local function check(seen, route, metered, outcome, wait)
   end
   local preflight = method == "OPTIONS" and headers["access-control-request-method"] and not has_body
   if not guarded or preflight then
+    seen.unguarded = route
     return nil
   end
-  local refusal = admit(route, endpoint, headers, credential)
+  local refusal = admit(route, endpoint, headers, credential, wait)
   if refusal then
     events.record_llm_refusal(clients.hex(refusals.client()), route.name, refusal)
   end
@@ -170,7 +177,7 @@ end
 ---@param route Route? nil if it is not known yet
 ---@param metered boolean the location includes llm.conf
 ---@param outcome Outcome? the flood guard's refusal, to be sent in the caller's dialect
----@param wait number?
+---@param wait number? of that refusal, or else until the request's token in the flood bucket is due
 ---@return boolean refused
 function M.guard(route, metered, outcome, wait)
   local seen = {}
@@ -181,6 +188,8 @@ function M.guard(route, metered, outcome, wait)
   end
   if refusal then
     refuse(refusal, seen.dialect or endpoints.DEFAULT_DIALECT)
+  elseif seen.unguarded and seen.unguarded.agent then
+    return agent.guard(seen.unguarded, wait)
   end
   return refusal ~= nil
 end

@@ -1,0 +1,93 @@
+-- A request's fingerprint (AITF): twelve dimensions from 0 to 1, their score, and whether it must queue.
+
+local behaviour = require("tideweir.agent.behaviour")
+
+local max, min, sqrt = math.max, math.min, math.sqrt
+
+local FULL_DEPTH, FULL_CONTEXT, FULL_RETRIES = 10, 4096, 5
+local DEEPEST_UNQUEUED = 2
+local LEAST_DELAY, DELAY_PER_SCORE = 0.2, 0.8
+local RECURSION, NON_INTERACTIVE, TOOL_CALL = 1, 2, 5
+
+---What daemon/snapshot/agent.go compiles for a route.
+---@class AgentSettings
+---@field weights number[] scaled so that a weighted vector's length is its score
+---@field threshold number
+---@field fields table<string, table<string, string>>
+---@field batch_modes table<string, boolean>
+---@field mention string
+---@field max_body number
+---@field slots integer
+---@field max_waiting integer
+---@field max_wait number
+---@field degrade_past integer
+---@field keyed boolean
+---@field foreign_scopes table<string, boolean>
+---@field debug_ranges table<string, boolean>
+---@field debug_keys table<string, boolean>
+---@field debug_scopes table<string, boolean>
+
+---@alias Reason "recursion"|"non_interactive"|"tool_call"|"score"|"unreadable"|"flood_limit"
+
+local M = {}
+
+M.DIMENSIONS = {
+  "recursion", "non_interactive", "context", "retries", "tool_call", "metadata",
+  "burst", "repetition", "sequence", "fan_out", "no_browser", "out_of_scope",
+}
+
+---@param declared Declared
+---@param trail Trail
+---@param bare number
+---@param out_of_scope boolean?
+---@return number[]
+function M.vector(declared, trail, bare, out_of_scope)
+  local burst, repetition, sequence, fan_out, no_browser = behaviour.dimensions(trail, bare)
+  return {
+    min(1, (declared.depth or 0) / FULL_DEPTH),
+    declared.batch and 1 or 0,
+    min(1, (declared.context or 0) / FULL_CONTEXT),
+    min(1, max((declared.retries or 0) / FULL_RETRIES, declared.retry_strategy and 0.6 or 0)),
+    declared.tool_call and 1 or 0,
+    (declared.confidence and 0.5 or 0) + (declared.machine_source and 0.5 or 0),
+    burst, repetition, sequence, fan_out, no_browser,
+    out_of_scope and 1 or 0,
+  }
+end
+
+---@param vector number[]
+---@param weights number[]
+---@return number
+function M.score(vector, weights)
+  local squares = 0
+  for i = 1, #M.DIMENSIONS do
+    squares = squares + (vector[i] * weights[i]) ^ 2
+  end
+  return min(1, sqrt(squares))
+end
+
+---@param declared Declared
+---@param score number
+---@param settings AgentSettings
+---@return Reason? reason why the request must queue
+function M.reason(declared, score, settings)
+  local weights = settings.weights
+  if (declared.depth or 0) > DEEPEST_UNQUEUED and weights[RECURSION] > 0 then
+    return "recursion"
+  elseif declared.batch and weights[NON_INTERACTIVE] > 0 then
+    return "non_interactive"
+  elseif declared.tool_call and weights[TOOL_CALL] > 0 then
+    return "tool_call"
+  elseif score >= settings.threshold then
+    return "score"
+  end
+  return declared.unreadable and "unreadable" or nil
+end
+
+---@param score number
+---@return number seconds
+function M.delay(score)
+  return LEAST_DELAY + DELAY_PER_SCORE * score
+end
+
+return M
