@@ -60,18 +60,19 @@ func (c *Control) followDemand(ctx context.Context, now time.Time) (err error) {
 		return nil
 	}
 	for _, change := range changes {
-		err = errors.Join(err, c.announce(ctx, change, now))
+		err = errors.Join(err, c.notifyRescale(ctx, change))
 	}
 	return errors.Join(err, c.Store.PutCapacities(ctx, capacities))
 }
 
-func (c *Control) announce(ctx context.Context, change Rescale, now time.Time) error {
+func (c *Control) notifyRescale(ctx context.Context, change Rescale) error {
 	kind := "scale_out"
 	if change.Announced < change.Previous {
 		kind = "scale_in"
 	}
-	return c.raise(ctx, alert.Alert{
-		ID: fmt.Sprintf("scale:%s:%d", change.Route, now.UnixMilli()), Kind: kind, Subject: change.Route, Details: change, Ends: now,
+	// With one id for the route, a receiver that was away hears only the latest capacity.
+	return c.Notify(ctx, alert.Alert{
+		ID: "scale:" + change.Route, Kind: kind, Subject: change.Route, Details: change,
 		Message: fmt.Sprintf("route %s should go from %d replicas to %d: %d requests wait, and %d are in flight",
 			change.Route, change.Previous, change.Announced, change.QueueDepth, change.InFlight),
 	})

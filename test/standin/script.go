@@ -33,7 +33,7 @@ type Script struct {
 	Events int    `json:"events,omitempty"`
 	Text   string `json:"text,omitempty"`
 
-	// Delay passes before the reply's header, and Interval between two text events.
+	// Delay passes before the reply's header, holding a worker if they are limited, and Interval between two text events.
 	Delay    time.Duration `json:"delay,omitempty"`
 	Interval time.Duration `json:"interval,omitempty"`
 

@@ -25,6 +25,7 @@ type Reply struct {
 type Upstream struct {
 	accounts
 	gates
+	pool
 	replies sync.Map // name → Reply
 	serial  atomic.Int64
 }
@@ -54,7 +55,7 @@ func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	planned := u.plan(speaks, c, body)
 
 	stalls := planned.stream != nil && c.StallAfter > 0
-	if !sleep(r.Context(), c.Delay) || (!stalls && !u.pass(r.Context(), c.Gate)) {
+	if !u.work(r.Context(), c.Delay) || (!stalls && !u.pass(r.Context(), c.Gate)) {
 		return
 	}
 	if speaks.idHeader != "" {
