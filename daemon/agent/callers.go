@@ -172,14 +172,14 @@ func (c *Callers) TakeChanged(now time.Time) (changed []Caller, dropped []string
 }
 
 // Summaries lists the callers of a route, or of every route, the most often held first.
-func (c *Callers) Summaries(route string) []Summary {
-	var all []Summary
+func (c *Callers) Summaries(route string) []CallerSummary {
+	var all []CallerSummary
 	for _, caller := range c.byID {
 		if route == "" || slices.Contains(caller.Routes, route) {
 			all = append(all, caller.summary(caller.total()))
 		}
 	}
-	slices.SortFunc(all, func(a, b Summary) int {
+	slices.SortFunc(all, func(a, b CallerSummary) int {
 		return cmp.Or(cmp.Compare(b.Queued+b.Refused+b.WouldQueue, a.Queued+a.Refused+a.WouldQueue), cmp.Compare(b.Score, a.Score), cmp.Compare(a.Caller, b.Caller))
 	})
 	return all

@@ -24,8 +24,8 @@ func Band(score float64) string {
 	return "medium"
 }
 
-// Point is one step of a route's history.
-type Point struct {
+// RoutePoint is one step of a route's history.
+type RoutePoint struct {
 	Time    time.Time `json:"time"`
 	Low     float64   `json:"low" doc:"Requests a second with a score under 0.3"`
 	Medium  float64   `json:"medium" doc:"With a score from 0.3 to 0.7"`
@@ -37,11 +37,11 @@ type Point struct {
 }
 
 // History is a route's last hour, with the rates of each point still as counts.
-type History struct{ points []Point }
+type History struct{ points []RoutePoint }
 
-func (h *History) at(moment time.Time) *Point {
+func (h *History) at(moment time.Time) *RoutePoint {
 	if start := moment.Truncate(Step); len(h.points) == 0 || h.points[len(h.points)-1].Time.Before(start) {
-		h.points = append(slices.Delete(h.points, 0, max(0, len(h.points)+1-keptSteps)), Point{Time: start})
+		h.points = append(slices.Delete(h.points, 0, max(0, len(h.points)+1-keptSteps)), RoutePoint{Time: start})
 	}
 	return &h.points[len(h.points)-1]
 }
@@ -67,8 +67,8 @@ func (h *History) Note(load activity.Load, now time.Time) {
 }
 
 // Points returns every step of the last hour, oldest first. The last one is still filling.
-func (h *History) Points(now time.Time) []Point {
-	points := make([]Point, keptSteps)
+func (h *History) Points(now time.Time) []RoutePoint {
+	points := make([]RoutePoint, keptSteps)
 	first := now.Truncate(Step).Add(Step - time.Hour)
 	for i := range points {
 		points[i].Time = first.Add(time.Duration(i) * Step).UTC()
@@ -76,7 +76,7 @@ func (h *History) Points(now time.Time) []Point {
 	for _, p := range h.points {
 		if i := int(p.Time.Sub(first) / Step); i >= 0 && i < keptSteps {
 			seconds := min(max(now.Sub(p.Time), time.Second), Step).Seconds()
-			points[i] = Point{points[i].Time, p.Low / seconds, p.Medium / seconds, p.High / seconds, p.Queued / seconds, p.Refused / seconds, p.Waiting, p.Running}
+			points[i] = RoutePoint{points[i].Time, p.Low / seconds, p.Medium / seconds, p.High / seconds, p.Queued / seconds, p.Refused / seconds, p.Waiting, p.Running}
 		}
 	}
 	return points

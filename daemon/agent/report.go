@@ -11,8 +11,8 @@ import (
 	"github.com/tideweir/tideweir/daemon/policy"
 )
 
-// Summary is a caller in one line.
-type Summary struct {
+// CallerSummary is a caller in one line.
+type CallerSummary struct {
 	Caller string    `json:"caller" doc:"A key's id, or the address of a client without one"`
 	Name   string    `json:"name,omitempty" doc:"The key's"`
 	Routes []string  `json:"routes"`
@@ -24,9 +24,9 @@ type Summary struct {
 	Strongest string  `json:"strongest,omitempty" doc:"The dimension with the highest mean"`
 }
 
-// Report is what can be handed to a caller's owner.
-type Report struct {
-	Summary
+// CallerReport is what can be handed to a caller's owner.
+type CallerReport struct {
+	CallerSummary
 	Dimensions []string  `json:"dimensions" doc:"The order of every vector"`
 	Vector     []float64 `json:"vector" doc:"The mean"`
 	HeatMap    []HeatRow `json:"heat_map" doc:"Oldest first; minutes without requests are left out"`
@@ -53,8 +53,8 @@ func meanVector(sums activity.Vector, count int32) []float64 {
 	return vector
 }
 
-func (c *Caller) summary(total Minute) Summary {
-	s := Summary{
+func (c *Caller) summary(total Minute) CallerSummary {
+	s := CallerSummary{
 		Caller: c.ID, Routes: slices.Clone(c.Routes), From: time.Unix(c.Minutes[0].Start, 0).UTC(), Last: c.Last,
 		Counts: total.Counts, Score: share(total.Score, total.Requests), Waited: share(total.Waited, total.Queued),
 	}
@@ -65,13 +65,13 @@ func (c *Caller) summary(total Minute) Summary {
 }
 
 // Report returns a caller's report, or nil if it is not known. Its advice uses the policy's field names.
-func (c *Callers) Report(id string, routeNamed func(string) *policy.Route) *Report {
+func (c *Callers) Report(id string, routeNamed func(string) *policy.Route) *CallerReport {
 	caller := c.byID[id]
 	if caller == nil {
 		return nil
 	}
 	total := caller.total()
-	r := &Report{Summary: caller.summary(total), Dimensions: policy.Dimensions[:], Vector: meanVector(total.Vector, total.Requests)}
+	r := &CallerReport{CallerSummary: caller.summary(total), Dimensions: policy.Dimensions[:], Vector: meanVector(total.Vector, total.Requests)}
 	for _, m := range caller.Minutes {
 		r.HeatMap = append(r.HeatMap, HeatRow{time.Unix(m.Start, 0).UTC(), m.Requests, share(m.Score, m.Requests), meanVector(m.Vector, m.Requests)})
 	}
@@ -87,7 +87,7 @@ func (c *Callers) Report(id string, routeNamed func(string) *policy.Route) *Repo
 const shades = " .:-=+*#%@"
 
 // Text returns the report as plain text.
-func (r *Report) Text() string {
+func (r *CallerReport) Text() string {
 	var text strings.Builder
 	who := r.Caller
 	if r.Name != "" {

@@ -65,6 +65,6 @@ func (w *Watch) Step(routeNamed func(string) *policy.Route, loads map[string]act
 }
 
 // History returns a route's last hour.
-func (w *Watch) History(route string, now time.Time) []Point {
+func (w *Watch) History(route string, now time.Time) []RoutePoint {
 	return w.route(route).history.Points(now)
 }

@@ -23,17 +23,17 @@ func (s *server) addAgents() {
 			return paged(s.control.AgentRoutes(), *in, nil)
 		})
 	add(s, endpoint{call: "GET /agents/routes/{id}/history", summary: "Get an agent route's last hour, in steps of 10 seconds", roles: readers},
-		func(_ context.Context, in *ByID) (*reply[List[agent.Point]], error) {
+		func(_ context.Context, in *ByID) (*reply[List[agent.RoutePoint]], error) {
 			points, err := s.control.AgentHistory(in.ID)
 			return listed(points, len(points), err)
 		})
 	add(s, endpoint{call: "GET /agents/callers", summary: "List the callers of agent routes, the most often queued first", roles: readers},
-		func(ctx context.Context, in *callersQuery) (*reply[List[agent.Summary]], error) {
+		func(ctx context.Context, in *callersQuery) (*reply[List[agent.CallerSummary]], error) {
 			page, _ := paged(s.control.AgentCallers(in.Route), in.Paging, nil)
 			return page, s.control.NameCallers(ctx, page.Body.Items)
 		})
 	add(s, endpoint{call: "GET /agents/report", summary: "Get a caller's heat map and advice", roles: readers},
-		func(ctx context.Context, in *CallerQuery) (*reply[*agent.Report], error) {
+		func(ctx context.Context, in *CallerQuery) (*reply[*agent.CallerReport], error) {
 			return with(s.control.AgentReport(ctx, in.Caller))
 		})
 	add(s, endpoint{call: "GET /agents/report.txt", summary: "Get the same as text, to hand to the caller's owner", roles: readers},

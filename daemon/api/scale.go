@@ -9,11 +9,11 @@ import (
 
 func (s *server) addScale() {
 	add(s, endpoint{call: "GET /scale", summary: "List the scale signals of the agent and llm routes", roles: readers},
-		func(_ context.Context, in *Paging) (*reply[List[scale.Signal]], error) {
+		func(_ context.Context, in *Paging) (*reply[List[scale.Demand]], error) {
 			return paged(s.control.ScaleSignals(), *in, nil)
 		})
 	add(s, endpoint{call: "GET /scale/{id}", summary: "Get one route's, as KEDA's metrics-api scaler reads it", roles: readers},
-		func(_ context.Context, in *ByID) (*reply[scale.Signal], error) {
+		func(_ context.Context, in *ByID) (*reply[scale.Demand], error) {
 			for _, signal := range s.control.ScaleSignals() {
 				if signal.Route == in.ID {
 					return with(signal, nil)

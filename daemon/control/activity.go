@@ -8,7 +8,7 @@ import (
 
 	"github.com/tideweir/tideweir/daemon/activity"
 	"github.com/tideweir/tideweir/daemon/agent"
-	"github.com/tideweir/tideweir/daemon/profile"
+	"github.com/tideweir/tideweir/daemon/curb"
 	"github.com/tideweir/tideweir/daemon/scale"
 	"github.com/tideweir/tideweir/daemon/store"
 )
@@ -21,7 +21,7 @@ type live struct {
 	sync.Mutex
 	fleet    activity.Fleet
 	agents   *agent.Watch
-	profiles *profile.Profiles
+	profiles *curb.Profiles
 	scalers  map[string]*scale.Scaler
 	// judgeLock keeps an older judgement from being stored after a newer one. Take it first.
 	judgeLock sync.Mutex
@@ -34,7 +34,7 @@ func (c *Control) startLive(ctx context.Context) error {
 		return err
 	}
 	capacities, err := c.Store.Capacities(ctx)
-	c.live = &live{fleet: activity.Fleet{}, agents: agent.NewWatch(callers), profiles: profile.New(), scalers: map[string]*scale.Scaler{}}
+	c.live = &live{fleet: activity.Fleet{}, agents: agent.NewWatch(callers), profiles: curb.New(), scalers: map[string]*scale.Scaler{}}
 	for route, announced := range capacities {
 		c.live.scalers[route] = &scale.Scaler{Announced: announced}
 	}

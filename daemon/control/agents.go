@@ -105,7 +105,7 @@ type AgentRoute struct {
 	activity.Load
 	Concurrency int         `json:"concurrency" doc:"How many queued requests may run at a time, over all nodes"`
 	Learned     bool        `json:"learned" doc:"The policy leaves the concurrency to be learned"`
-	Rates       agent.Point `json:"rates" doc:"The latest step of its history"`
+	Rates       agent.RoutePoint `json:"rates" doc:"The latest step of its history"`
 }
 
 // AgentRoutes lists the routes with the agent guard.
@@ -125,7 +125,7 @@ func (c *Control) AgentRoutes() (routes []AgentRoute) {
 }
 
 // AgentHistory returns a route's last hour.
-func (c *Control) AgentHistory(route string) ([]agent.Point, error) {
+func (c *Control) AgentHistory(route string) ([]agent.RoutePoint, error) {
 	if r := c.Rules().Route(route); r == nil || !r.Has(policy.AgentGuard) {
 		return nil, fault.Missing("there is no route of that name with the agent guard")
 	}
@@ -135,14 +135,14 @@ func (c *Control) AgentHistory(route string) ([]agent.Point, error) {
 }
 
 // AgentCallers lists the callers of a route, or of all routes, without their names.
-func (c *Control) AgentCallers(route string) []agent.Summary {
+func (c *Control) AgentCallers(route string) []agent.CallerSummary {
 	c.live.Lock()
 	defer c.live.Unlock()
 	return c.live.agents.Callers.Summaries(route)
 }
 
 // NameCallers fills in the names of the callers that are keys.
-func (c *Control) NameCallers(ctx context.Context, callers []agent.Summary) error {
+func (c *Control) NameCallers(ctx context.Context, callers []agent.CallerSummary) error {
 	ids, places := make([]string, len(callers)), map[string]int{}
 	for i, caller := range callers {
 		ids[i], places[caller.Caller] = caller.Caller, i
@@ -155,7 +155,7 @@ func (c *Control) NameCallers(ctx context.Context, callers []agent.Summary) erro
 }
 
 // AgentReport returns the report on a caller: an address, or a key as FindKey takes it.
-func (c *Control) AgentReport(ctx context.Context, query string) (*agent.Report, error) {
+func (c *Control) AgentReport(ctx context.Context, query string) (*agent.CallerReport, error) {
 	if address, err := netip.ParseAddr(query); err == nil {
 		return c.reportOf(ctx, client.Of(address).String())
 	}
@@ -169,15 +169,15 @@ func (c *Control) AgentReport(ctx context.Context, query string) (*agent.Report,
 	return c.reportOf(ctx, k.ID)
 }
 
-func (c *Control) reportOf(ctx context.Context, caller string) (*agent.Report, error) {
+func (c *Control) reportOf(ctx context.Context, caller string) (*agent.CallerReport, error) {
 	c.live.Lock()
 	report := c.live.agents.Callers.Report(caller, c.Rules().Route)
 	c.live.Unlock()
 	if report == nil {
 		return nil, fault.Missing("the agent guard has not seen this caller lately")
 	}
-	named := []agent.Summary{report.Summary}
+	named := []agent.CallerSummary{report.CallerSummary}
 	err := c.NameCallers(ctx, named)
-	report.Summary = named[0]
+	report.CallerSummary = named[0]
 	return report, err
 }

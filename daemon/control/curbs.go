@@ -9,22 +9,22 @@ import (
 
 	"github.com/tideweir/tideweir/daemon/access"
 	"github.com/tideweir/tideweir/daemon/alert"
+	"github.com/tideweir/tideweir/daemon/curb"
 	"github.com/tideweir/tideweir/daemon/decision"
 	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/posture"
-	"github.com/tideweir/tideweir/daemon/profile"
 	"github.com/tideweir/tideweir/daemon/promo"
 )
 
-func (r *Rules) routeState(name string, now time.Time) profile.RouteState {
+func (r *Rules) routeState(name string, now time.Time) curb.RouteState {
 	route := r.Route(name)
 	if route == nil {
-		return profile.RouteState{}
+		return curb.RouteState{}
 	}
 	// An llm route has no posture by its traffic. The default route's follows the site's, and so its signals.
 	defends := func(name string) bool { return r.Stances[name].Level == posture.Defence }
-	return profile.RouteState{
+	return curb.RouteState{
 		Shadow: route.Mode == policy.Shadow, Defence: defends(name) || defends(policy.DefaultRoute),
 		Promo: slices.ContainsFunc(r.Promos, func(p promo.Promo) bool { return p.Touches(route, now, now, r.Policy.Location()) }),
 	}
@@ -35,14 +35,14 @@ func (c *Control) judgeProfiles(ctx context.Context, now time.Time) error {
 	rules := c.Rules()
 	c.live.Lock()
 	c.live.fleet.Forget(now)
-	changes := c.live.profiles.Judge(c.live.fleet, profile.Conditions{
-		Policy: rules.Policy, Route: func(name string) profile.RouteState { return rules.routeState(name, now) },
+	changes := c.live.profiles.Judge(c.live.fleet, curb.Conditions{
+		Policy: rules.Policy, Route: func(name string) curb.RouteState { return rules.routeState(name, now) },
 	}, now)
 	c.live.Unlock()
 	return c.applyCurbs(ctx, changes, daemonName, now)
 }
 
-func (c *Control) applyCurbs(ctx context.Context, changes []profile.Change, by string, now time.Time) error {
+func (c *Control) applyCurbs(ctx context.Context, changes []curb.Change, by string, now time.Time) error {
 	if len(changes) == 0 {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (c *Control) applyCurbs(ctx context.Context, changes []profile.Change, by s
 	return err
 }
 
-func (c *Control) tellOfCurb(ctx context.Context, change profile.Change, by string, now time.Time) error {
+func (c *Control) tellOfCurb(ctx context.Context, change curb.Change, by string, now time.Time) error {
 	id := fmt.Sprintf("curb:%s:%s:%d", change.Owner, access.Hash(change.Type + " " + change.Model)[:8], change.Since.Unix())
 	what := "its calls"
 	if change.Type != "" {
@@ -84,7 +84,7 @@ func (c *Control) tellOfCurb(ctx context.Context, change profile.Change, by stri
 		curbed.Route, curbed.Shadow = change.Route, !change.Enforced
 		err = c.Store.PutDecisions(ctx, curbed)
 	}
-	if change.Cause == profile.Pressure {
+	if change.Cause == curb.Pressure {
 		return err // the key is no more at fault than any other
 	}
 	return errors.Join(err, c.raise(ctx, alert.Alert{
@@ -102,14 +102,14 @@ func (c *Control) ownerInWords(ctx context.Context, owner string) string {
 }
 
 // Curbs lists the live limits that are in force, or would be.
-func (c *Control) Curbs() []profile.Curb {
+func (c *Control) Curbs() []curb.Curb {
 	c.live.Lock()
 	defer c.live.Unlock()
 	return c.live.profiles.Curbs()
 }
 
 // Profiles returns an owner's live profiles; or with no owner, that of each key and group as a whole.
-func (c *Control) Profiles(owner string) []profile.Profile {
+func (c *Control) Profiles(owner string) []curb.LiveProfile {
 	c.live.Lock()
 	defer c.live.Unlock()
 	if owner == "" {

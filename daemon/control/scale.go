@@ -14,7 +14,7 @@ import (
 
 // Rescale is what a scale_out or scale_in webhook says.
 type Rescale struct {
-	scale.Signal
+	scale.Demand
 	Previous int `json:"previous_capacity"`
 }
 
@@ -26,14 +26,14 @@ func (l *live) scaler(route string) *scale.Scaler {
 }
 
 // ScaleSignals returns the demand on each agent and llm route.
-func (c *Control) ScaleSignals() (signals []scale.Signal) {
+func (c *Control) ScaleSignals() (signals []scale.Demand) {
 	rules := c.Rules()
 	c.live.Lock()
 	defer c.live.Unlock()
 	loads := c.live.loads(c.Now())
 	for i := range rules.Routes {
 		if route := &rules.Routes[i]; route.Scales() {
-			signals = append(signals, c.live.scaler(route.Name).Signal(route, loads[route.Name]))
+			signals = append(signals, c.live.scaler(route.Name).Demand(route, loads[route.Name]))
 		}
 	}
 	return signals
@@ -50,7 +50,7 @@ func (c *Control) followDemand(ctx context.Context, now time.Time) (err error) {
 		if route := &rules.Routes[i]; route.Scales() {
 			scaler := c.live.scaler(route.Name)
 			if before := scaler.Step(route.ScaleRules(), loads[route.Name], now); before > 0 {
-				changes = append(changes, Rescale{scaler.Signal(route, loads[route.Name]), before})
+				changes = append(changes, Rescale{scaler.Demand(route, loads[route.Name]), before})
 			}
 			capacities[route.Name] = scaler.Announced
 		}

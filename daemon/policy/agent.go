@@ -51,7 +51,7 @@ var Dimensions = [...]string{
 	"burst", "repetition", "sequence", "fan_out", "no_browser", "out_of_scope",
 }
 
-var defaultWeights = [len(Dimensions)]Weight{1, 1, 0.8, 0.5, 1, 0.5, 1, 0.6, 0.8, 0.8, 0.5, 0.8}
+var usualWeights = [len(Dimensions)]Weight{1, 1, 0.8, 0.5, 1, 0.5, 1, 0.6, 0.8, 0.8, 0.5, 0.8}
 
 func (w *Weights) places() [len(Dimensions)]**Weight {
 	return [...]**Weight{
@@ -63,7 +63,7 @@ func (w *Weights) places() [len(Dimensions)]**Weight {
 // All returns the weights in the order of Dimensions, with defaults for those left out.
 func (w Weights) All() (all [len(Dimensions)]float64) {
 	for i, place := range w.places() {
-		all[i] = float64(*cmp.Or(*place, &defaultWeights[i]))
+		all[i] = float64(*cmp.Or(*place, &usualWeights[i]))
 	}
 	return all
 }
@@ -98,7 +98,7 @@ type AgentFields struct {
 	BatchModes []string `json:"batch_modes,omitzero"`
 }
 
-var defaultFields = AgentFields{
+var usualFields = AgentFields{
 	Depth: []FieldName{"recursion_depth", "max_hops"}, Mode: []FieldName{"mode"}, Interactive: []FieldName{"interactive"},
 	Context: []FieldName{"context_window", "chunk_size"}, RetryStrategy: []FieldName{"retry_strategy"}, MaxRetries: []FieldName{"max_retries"},
 	ToolCallID: []FieldName{"tool_call_id"}, Function: []FieldName{"function"},
@@ -162,7 +162,7 @@ func (a Agent) over(base Agent) Agent {
 }
 
 var defaultAgent = Agent{
-	Threshold: 0.5, MaxWaiting: 1000, MaxWait: Latency(time.Minute), DegradePast: 500, MaxBody: 16 << 20, Fields: defaultFields,
+	Threshold: 0.5, MaxWaiting: 1000, MaxWait: Latency(time.Minute), DegradePast: 500, MaxBody: 16 << 20, Fields: usualFields,
 }
 
 var keyID = regexp.MustCompile(`^(key|ext)_[0-9a-f]{16}$`)

@@ -12,8 +12,8 @@ import (
 // spare is the part of the smaller capacity that must be free before it is announced.
 const spare = 0.2
 
-// Signal is one route's demand.
-type Signal struct {
+// Demand is one route's scale signal.
+type Demand struct {
 	Route      string `json:"route"`
 	QueueDepth int    `json:"queue_depth"`
 	InFlight   int    `json:"in_flight"`
@@ -35,10 +35,10 @@ type Scaler struct {
 	target int
 }
 
-// Signal returns the signal for a load.
-func (s *Scaler) Signal(route *policy.Route, load activity.Load) Signal {
+// Demand returns the signal for a load.
+func (s *Scaler) Demand(route *policy.Route, load activity.Load) Demand {
 	rules := route.ScaleRules()
-	return Signal{route.Name, load.Waiting, load.Running, replicas(float64(load.Waiting+load.Running), rules), s.announced(rules)}
+	return Demand{route.Name, load.Waiting, load.Running, replicas(float64(load.Waiting+load.Running), rules), s.announced(rules)}
 }
 
 func (s *Scaler) announced(rules policy.Scale) int {

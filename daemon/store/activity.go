@@ -10,7 +10,7 @@ import (
 
 	"github.com/tideweir/tideweir/daemon/activity"
 	"github.com/tideweir/tideweir/daemon/agent"
-	"github.com/tideweir/tideweir/daemon/profile"
+	"github.com/tideweir/tideweir/daemon/curb"
 )
 
 const (
@@ -63,18 +63,18 @@ func (s *Store) PutAgentCallers(ctx context.Context, changed []agent.Caller, dro
 
 // storedCurb is a curb as redis/curb.lua reads it. Times are in milliseconds.
 type storedCurb struct {
-	Model       string        `json:"model"`
-	Type        string        `json:"type,omitempty"`
-	Cause       profile.Cause `json:"cause"`
-	Rate        float64       `json:"rate"`
-	Tokens      float64       `json:"tokens,omitempty"`
-	Concurrency int           `json:"concurrency,omitempty"`
-	Burst       int64         `json:"burst"`
-	Ends        int64         `json:"ends"`
+	Model       string     `json:"model"`
+	Type        string     `json:"type,omitempty"`
+	Cause       curb.Cause `json:"cause"`
+	Rate        float64    `json:"rate"`
+	Tokens      float64    `json:"tokens,omitempty"`
+	Concurrency int        `json:"concurrency,omitempty"`
+	Burst       int64      `json:"burst"`
+	Ends        int64      `json:"ends"`
 }
 
 // PutCurbs gives each of some owners those of the curbs that are its own and are enforced, and no others.
-func (s *Store) PutCurbs(ctx context.Context, owners []string, curbs []profile.Curb, now time.Time) error {
+func (s *Store) PutCurbs(ctx context.Context, owners []string, curbs []curb.Curb, now time.Time) error {
 	stored, ends := map[string][]storedCurb{}, now
 	for _, c := range curbs {
 		if c.Enforced {

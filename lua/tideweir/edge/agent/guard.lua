@@ -134,22 +134,11 @@ local function pace(route, headers, gist, account, flood_wait)
   return refusal
 end
 
----Removes a client's own copies of the headers that we send upstream, and says whether the request is yet
----to be scored.
+---A request that has a ticket has been here before, and was then redirected internally.
 ---@param route Route
----@param headers table
 ---@return boolean
-function M.begin(route, headers)
-  if req.is_internal() and var.tideweir_ticket ~= "" then
-    return false
-  end
-  if headers["x-aitf-score"] then
-    req.clear_header(SCORE)
-  end
-  if headers["x-tideweir-degrade"] and var.tideweir_degrade == "" then
-    req.clear_header(DEGRADE)
-  end
-  return route.agent ~= nil and not state.off
+function M.applies(route)
+  return route.agent ~= nil and not state.off and not (req.is_internal() and var.tideweir_ticket ~= "")
 end
 
 ---@param ok boolean
@@ -185,10 +174,10 @@ end
 ---@param flood_wait number?
 ---@return Refusal?
 local function check(route, flood_wait)
-  local headers = setmetatable(req.get_headers(0), nil) -- its look-up would retry every absent name
-  if not M.begin(route, headers) then
+  if not M.applies(route) then
     return nil
   end
+  local headers = setmetatable(req.get_headers(0), nil) -- its look-up would retry every absent name
   local credential = route.agent.keyed and credentials.in_headers(headers)
   local account = credential and admission.account({ secret = credential.hash, name = credential.hash }) or nil
   return (pace(route, headers, bodies.read(req.get_method(), headers, route.agent), account, flood_wait))

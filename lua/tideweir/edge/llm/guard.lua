@@ -80,7 +80,7 @@ local function admit(route, endpoint, headers, credential, flood_wait)
   local settings, secret = route.llm or state.snapshot.llm.defaults, credential.hash
   local plan = settings.unknown_keys_plan
   local caller = { secret = secret, unknown_keys_plan = plan, name = secret .. (plan or "") }
-  local refusal, paced = admission.recall(caller), agent.begin(route, headers) and route or nil
+  local refusal, paced = admission.recall(caller), agent.applies(route) and route or nil
   local length = tonumber(headers["content-length"])
   if not refusal and (paced or endpoint.kind ~= "free" and (not length or length > TRUSTING_BYTES)) then
     refusal = admission.check_key(caller)

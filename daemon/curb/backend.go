@@ -1,4 +1,4 @@
-package profile
+package curb
 
 import (
 	"math"
@@ -8,6 +8,17 @@ import (
 // pressureLasts bridges the gaps between one sign of pressure and the next.
 const pressureLasts = 3 * time.Second
 
+// crowd is some keys: their usual and their present calls a second, and their calls in flight.
+type crowd struct{ keys, usual, present, running float64 }
+
+func crowdOf(key *source, u usual, now time.Time) crowd {
+	return crowd{1, u.calls, key.pulse.last(3, now, calls).sum / 3, float64(key.running)}
+}
+
+func (c crowd) plus(times float64, o crowd) crowd {
+	return crowd{c.keys + times*o.keys, c.usual + times*o.usual, c.present + times*o.present, c.running + times*o.running}
+}
+
 // backend is how one route's keys fare together. Keys under a curb are left out.
 type backend struct {
 	// strained is set from outside: the route is in defence.
@@ -16,15 +27,15 @@ type backend struct {
 	curbed bool
 	// The sums are over the keys with a baseline; suffering holds those of them that stall or fail.
 	sum       usual
-	keys      int
-	running   int
+	crowd     crowd
+	members   map[*source]crowd
 	suffering map[*source]time.Time
 	// quick holds the two keys whose calls have most lately run in their usual time.
 	quick [2]*source
 }
 
 func (b *backend) reset(strained bool, now time.Time) {
-	*b = backend{strained: strained, suffering: b.suffering}
+	*b = backend{strained: strained, suffering: b.suffering, members: map[*source]crowd{}}
 	for s, at := range b.suffering {
 		if now.Sub(at).Abs() > pressureLasts || s.curb != nil {
 			delete(b.suffering, s)
@@ -37,7 +48,8 @@ func (b *backend) add(key *source, now time.Time) {
 		return
 	}
 	u := key.own()
-	b.keys, b.running = b.keys+1, b.running+key.running
+	b.members[key] = crowdOf(key, u, now)
+	b.crowd = b.crowd.plus(1, b.members[key])
 	b.sum = usual{calls: b.sum.calls + u.calls, tokens: b.sum.tokens + u.tokens, seconds: b.sum.seconds + u.seconds, tail: b.sum.tail + u.tail}
 	if key.stalled(u) || key.failing(now) {
 		b.suffering[key] = now
@@ -49,13 +61,7 @@ func (b *backend) add(key *source, now time.Time) {
 	}
 }
 
-// others returns how many keys there are besides one, their usual calls a second, and their calls in flight.
-func (b *backend) others(key *source) (keys int, calls float64, running int) {
-	if key.known() && key.curb == nil {
-		return b.keys - 1, max(b.sum.calls-key.own().calls, 0), b.running - key.running
-	}
-	return b.keys, b.sum.calls, b.running
-}
+func (b *backend) others(key *source) crowd { return b.crowd.plus(-1, b.members[key]) }
 
 // pressed reports whether at least half of the other keys suffer.
 func (b *backend) pressed(key *source) bool {
@@ -63,13 +69,12 @@ func (b *backend) pressed(key *source) bool {
 	if _, itself := b.suffering[key]; itself {
 		suffering--
 	}
-	keys, _, _ := b.others(key)
-	return b.strained || (suffering > 0 && 2*suffering >= keys)
+	return b.strained || (suffering > 0 && float64(2*suffering) >= b.others(key).keys)
 }
 
 // typical is what a new key is taken to be like.
 func (b *backend) typical() usual {
-	keys := float64(max(b.keys, 1))
+	keys := max(b.crowd.keys, 1)
 	return usual{calls: b.sum.calls / keys, tokens: b.sum.tokens / keys, seconds: b.sum.seconds / keys, tail: b.sum.tail / keys, borrowed: true}
 }
 
@@ -82,10 +87,11 @@ func (b *backend) singlesOut(key *source, u usual, now time.Time) bool {
 			return true
 		}
 	}
-	keys, calls, running := b.others(key)
-	if b.curbed || keys == 0 {
+	own, others := crowdOf(key, u, now), b.others(key)
+	if b.curbed || others.keys == 0 {
 		return !b.curbed && key.running >= 2*stormCalls
 	}
-	share, all := u.calls/(u.calls+calls), float64(key.running+running)
-	return float64(key.running)-share*all >= 3*math.Sqrt(all*share*(1-share)+0.5)
+	all := others.plus(1, own)
+	share := min(max(own.usual/all.usual, own.present/max(all.present, 1)), 1)
+	return own.running-share*all.running >= 3*math.Sqrt(all.running*share*(1-share)+0.5)
 }

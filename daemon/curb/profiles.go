@@ -1,6 +1,6 @@
-// Package profile keeps a live picture of each LLM caller, and curbs the one that breaks from its own. It is
+// Package curb keeps a live profile of each LLM caller, and curbs the one that breaks from its own. It is
 // the detector of package quota at the scale of seconds. It does no I/O and reads no clock.
-package profile
+package curb
 
 import (
 	"strings"

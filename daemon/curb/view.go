@@ -1,4 +1,4 @@
-package profile
+package curb
 
 import (
 	"cmp"
@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Profile is how a source calls.
-type Profile struct {
+// LiveProfile is how a source calls.
+type LiveProfile struct {
 	Source
 	Route    string    `json:"route" doc:"Of its latest call"`
 	Seen     time.Time `json:"seen"`
@@ -27,10 +27,10 @@ type Profile struct {
 	Curb          *Curb   `json:"curb,omitempty"`
 }
 
-func (s *source) profile(now time.Time) Profile {
+func (s *source) profile(now time.Time) LiveProfile {
 	round := func(value float64) float64 { return math.Round(100*value) / 100 }
 	rate := func(m measure) float64 { return round(s.pulse.last(3, now, m).sum / 3) }
-	p := Profile{
+	p := LiveProfile{
 		Source: s.Source, Route: s.route, Seen: s.seen, Learning: !s.known(),
 		Rate: rate(calls), Baseline: round(s.averages[calls].value()), TokenRate: rate(tokens), TokenBaseline: round(s.averages[tokens].value()),
 		MalformedRate: rate(malformed), ErrorShare: round(s.failures), InFlight: s.running,
@@ -47,24 +47,24 @@ func (s Source) compare(other Source) int {
 }
 
 // Of returns an owner's profiles, that of all its calls first.
-func (p *Profiles) Of(owner string, now time.Time) (profiles []Profile) {
+func (p *Profiles) Of(owner string, now time.Time) (profiles []LiveProfile) {
 	for _, s := range p.sources {
 		if s.Owner == owner {
 			profiles = append(profiles, s.profile(now))
 		}
 	}
-	slices.SortFunc(profiles, func(a, b Profile) int { return a.compare(b.Source) })
+	slices.SortFunc(profiles, func(a, b LiveProfile) int { return a.compare(b.Source) })
 	return profiles
 }
 
 // Owners returns each key's and group's profile as a whole, the busiest first.
-func (p *Profiles) Owners(now time.Time) (profiles []Profile) {
+func (p *Profiles) Owners(now time.Time) (profiles []LiveProfile) {
 	for _, s := range p.sources {
 		if s.Type == "" {
 			profiles = append(profiles, s.profile(now))
 		}
 	}
-	slices.SortFunc(profiles, func(a, b Profile) int {
+	slices.SortFunc(profiles, func(a, b LiveProfile) int {
 		return cmp.Or(cmp.Compare(b.Rate, a.Rate), cmp.Compare(b.Baseline, a.Baseline), a.compare(b.Source))
 	})
 	return profiles
