@@ -1,4 +1,4 @@
-// Package access holds API tokens, their roles, and the audit trail of what was done with them.
+// Package access holds users, API tokens, their roles, and the audit trail of what they did.
 package access
 
 import (
@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Role says which API calls a token may make.
+// Role says which API calls a user or a token may make.
 type Role string
 
 const (

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,20 +17,34 @@ import (
 
 	"github.com/tideweir/tideweir/daemon/access"
 	"github.com/tideweir/tideweir/daemon/bundle"
+	"github.com/tideweir/tideweir/daemon/console"
 	"github.com/tideweir/tideweir/daemon/control"
 	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/daemon/money"
 	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/store"
+	"github.com/tideweir/tideweir/web"
 )
 
 const basePath = "/api/v1"
 
+// Options are what the API needs from the process around it.
+type Options struct {
+	Edge bundle.Settings
+	Log  *slog.Logger
+	// Demo tells the console that the data is synthetic.
+	Demo bool
+}
+
 type server struct {
-	control *control.Control
-	edge    bundle.Settings
-	log     *slog.Logger
-	api     huma.API
+	control  *control.Control
+	accounts *control.Accounts
+	edge     bundle.Settings
+	log      *slog.Logger
+	demo     bool
+	api      huma.API
+	// tag is the group of the endpoints that are being added.
+	tag string
 }
 
 func init() {
@@ -39,13 +52,18 @@ func init() {
 	huma.DefaultArrayNullable = false
 }
 
-// New returns the handler of every endpoint.
-func New(c *control.Control, edge bundle.Settings, log *slog.Logger) http.Handler {
+// New returns the handler of every endpoint, and of the console.
+func New(c *control.Control, o Options) http.Handler {
 	engine := gin.New()
 	engine.HandleMethodNotAllowed = true
-	s := &server{control: c, edge: edge, log: log}
-	engine.Use(s.authenticate)
-	engine.NoRoute(func(g *gin.Context) { abort(g, http.StatusNotFound, "there is no such endpoint") })
+	s := &server{control: c, accounts: control.NewAccounts(c), edge: o.Edge, log: o.Log, demo: o.Demo}
+	engine.Use(setSafetyHeaders, s.authenticate)
+	pages := console.Load(web.Console())
+	engine.NoRoute(func(g *gin.Context) {
+		if !pages.Serve(g.Writer, g.Request) {
+			abort(g, http.StatusNotFound, "there is no such endpoint")
+		}
+	})
 	engine.NoMethod(func(g *gin.Context) { abort(g, http.StatusMethodNotAllowed, "the endpoint does not take this method") })
 	engine.GET("/healthz", func(g *gin.Context) { g.String(http.StatusOK, "ok\n") })
 	engine.GET("/readyz", func(g *gin.Context) {
@@ -56,24 +74,36 @@ func New(c *control.Control, edge bundle.Settings, log *slog.Logger) http.Handle
 		g.String(http.StatusOK, "ok\n")
 	})
 	engine.GET("/metrics", gin.WrapH(promhttp.HandlerFor(c.Metrics.Registry, promhttp.HandlerOpts{})))
-
-	s.api = humagin.New(engine, openAPIConfig(edge.Version))
-	s.api.UseMiddleware(s.authorise)
-	s.addPolicy()
-	s.addThresholds()
-	s.addBaselines()
-	s.addPosture()
-	s.addRollout()
-	s.addReports()
-	s.addVerdicts()
-	s.addKeys()
-	s.addUsage()
-	s.addAccess()
-	s.addFleet()
-	s.addClients()
-	s.addAlerts()
-	s.addAgents()
+	s.addEndpoints(engine)
 	return engine
+}
+
+// Describe returns the OpenAPI file, with no daemon running.
+func Describe(version string) ([]byte, error) {
+	s := &server{edge: bundle.Settings{Version: version}}
+	s.addEndpoints(gin.New())
+	return json.MarshalIndent(s.api.OpenAPI(), "", "  ")
+}
+
+func (s *server) addEndpoints(engine *gin.Engine) {
+	s.api = humagin.New(engine, openAPIConfig(s.edge.Version))
+	s.api.UseMiddleware(s.authorise)
+	group := func(tag string, adders ...func()) {
+		s.tag = tag
+		s.api.OpenAPI().Tags = append(s.api.OpenAPI().Tags, &huma.Tag{Name: tag})
+		for _, addSome := range adders {
+			addSome()
+		}
+	}
+	group("Policy", s.addPolicy, s.addRollout)
+	group("Tides", s.addThresholds, s.addBaselines, s.addPosture)
+	group("Clients", s.addClients, s.addVerdicts)
+	group("Keys", s.addKeys, s.addUsage)
+	group("Agents", s.addAgents)
+	group("Nodes", s.addFleet)
+	group("Alerts", s.addAlerts)
+	group("Reports", s.addReports)
+	group("Access", s.addSessions, s.addUsers, s.addAccess)
 }
 
 func openAPIConfig(version string) huma.Config {
@@ -82,11 +112,22 @@ func openAPIConfig(version string) huma.Config {
 	// Huma's docs page loads from a CDN, and its hook adds a $schema field to every reply.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.RejectUnknownQueryParameters = true
+	config.Transformers = append(config.Transformers, dropEchoes)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[money.Amount](), reflect.TypeFor[float64]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[policy.Terms](), reflect.TypeFor[map[string]any]())
 	return config
+}
+
+// dropEchoes keeps a validation error from repeating a body that holds a password.
+func dropEchoes(ctx huma.Context, _ string, body any) (any, error) {
+	if problem, ok := body.(*huma.ErrorModel); ok && ctx.Operation().Metadata["secret"] == true {
+		for _, detail := range problem.Errors {
+			detail.Value = nil
+		}
+	}
+	return body, nil
 }
 
 func abort(g *gin.Context, status int, detail string) {
@@ -95,68 +136,30 @@ func abort(g *gin.Context, status int, detail string) {
 	g.Abort()
 }
 
-type tokenKey struct{}
-
-// authenticate guards everything under /api/, known endpoint or not.
-func (s *server) authenticate(g *gin.Context) {
-	g.Header("X-Content-Type-Options", "nosniff")
-	if !strings.HasPrefix(g.Request.URL.Path, "/api/") {
-		return
-	}
-	g.Header("Cache-Control", "no-store")
-	var token *access.Token
-	var err error
-	if scheme, secret, _ := strings.Cut(g.GetHeader("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		token, err = s.control.Authenticate(g.Request.Context(), strings.TrimSpace(secret))
-	}
-	switch trouble := s.control.Trouble(); {
-	case err != nil:
-		abort(g, http.StatusServiceUnavailable, "tokens cannot be checked while Redis is away")
-	case token == nil:
-		g.Header("WWW-Authenticate", "Bearer")
-		abort(g, http.StatusUnauthorized, "send a valid API token as Authorization: Bearer TOKEN")
-	case trouble != nil:
-		abort(g, http.StatusServiceUnavailable, trouble.Error())
-	default:
-		g.Request = g.Request.WithContext(context.WithValue(g.Request.Context(), tokenKey{}, token))
-	}
-}
-
-func (s *server) authorise(ctx huma.Context, next func(huma.Context)) {
-	role := ctx.Context().Value(tokenKey{}).(*access.Token).Role
-	if roles, _ := ctx.Operation().Extensions["x-roles"].([]access.Role); !slices.Contains(roles, role) {
-		_ = huma.WriteErr(s.api, ctx, http.StatusForbidden, "a token with the role "+string(role)+" may not do this")
-		return
-	}
-	next(ctx)
-}
-
-// caller returns the name under which a request's changes are audited.
-func caller(ctx context.Context) string {
-	token := ctx.Value(tokenKey{}).(*access.Token)
-	if token.ID == "" {
-		return token.Name
-	}
-	return token.Name + " (" + token.ID + ")"
-}
-
 // endpoint describes an operation. Admins may call every one; roles says who else.
 type endpoint struct {
 	call, summary string
 	roles         []access.Role
 	status        int
 	maxBody       int64
+	// A public endpoint has no roles, and authenticate must let it through. A secret one takes a password.
+	public, secret bool
 }
 
 var readers = []access.Role{access.ReadOnly}
 
 func add[In, Out any](s *server, e endpoint, handle func(context.Context, *In) (*Out, error)) {
 	method, path, _ := strings.Cut(e.call, " ")
-	huma.Register(s.api, huma.Operation{
+	operation := huma.Operation{
 		OperationID: huma.GenerateOperationID(method, path, struct{}{}), Method: method, Path: basePath + path,
-		Summary: e.summary, DefaultStatus: e.status, MaxBodyBytes: e.maxBody,
+		Summary: e.summary, DefaultStatus: e.status, MaxBodyBytes: e.maxBody, Tags: []string{s.tag},
+		Metadata:   map[string]any{"secret": e.secret},
 		Extensions: map[string]any{"x-roles": append([]access.Role{access.Admin}, e.roles...)},
-	}, func(ctx context.Context, in *In) (*Out, error) {
+	}
+	if e.public {
+		operation.Extensions, operation.Security = nil, []map[string][]string{{}}
+	}
+	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*Out, error) {
 		if method != http.MethodGet {
 			// A caller who hangs up must not leave a change half made, or out of the audit trail.
 			ctx = context.WithoutCancel(ctx)
@@ -175,6 +178,9 @@ var faultStatus = map[fault.Kind]int{
 }
 
 func (s *server) problem(call string, err error) error {
+	if _, ok := errors.AsType[huma.StatusError](err); ok {
+		return err
+	}
 	if problems, ok := errors.AsType[policy.Problems](err); ok {
 		details := make([]error, len(problems))
 		for i, p := range problems {

@@ -7,13 +7,20 @@ import (
 	"github.com/tideweir/tideweir/daemon/fault"
 )
 
-// Authenticate returns the token that has a secret, or nil.
-func (c *Control) Authenticate(ctx context.Context, secret string) (*access.Token, error) {
-	hash := access.Hash(secret)
+// Authenticate returns the caller whose token has a secret, or nil.
+func (c *Control) Authenticate(ctx context.Context, secret string) (*access.Caller, error) {
+	return c.tokenCaller(ctx, access.Hash(secret))
+}
+
+func (c *Control) tokenCaller(ctx context.Context, hash string) (*access.Caller, error) {
 	if name, ok := c.adminTokens[hash]; ok {
-		return &access.Token{Name: name, Role: access.Admin}, nil
+		return &access.Caller{Name: name, Role: access.Admin}, nil
 	}
-	return c.Store.TokenByHash(ctx, hash)
+	token, err := c.Store.TokenByHash(ctx, hash)
+	if token == nil {
+		return nil, err
+	}
+	return &access.Caller{Name: token.Name, Role: token.Role, TokenID: token.ID}, nil
 }
 
 // CreateToken makes an API token and returns it with its secret, which is not kept.

@@ -36,6 +36,8 @@ type Settings struct {
 	AdminToken string
 	// Resolver is the address of the name server that verifies crawlers; by default the system's.
 	Resolver string
+	// Demo labels the data as synthetic.
+	Demo bool
 
 	Version     string
 	FirstPolicy []byte
@@ -130,7 +132,7 @@ func (i *Instance) start(ctx context.Context, s Settings) error {
 	if err := i.startControl(ctx, dir, s); err != nil {
 		return err
 	}
-	i.serve(listener, api.New(i.Control, edge, s.Log), s.Log)
+	i.serve(listener, api.New(i.Control, api.Options{Edge: edge, Log: s.Log, Demo: s.Demo}), s.Log)
 	i.onStop(func() { _ = os.Remove(dir.path(contactFile)) })
 	return dir.writeJSON(contactFile, i.Contact)
 }

@@ -26,13 +26,16 @@ func newToken(s *rig.Stack, role access.Role) api.IssuedToken {
 
 // mayCall is written apart from the handlers, so that a new endpoint cannot widen a role unnoticed.
 func mayCall(role access.Role, method, path string) bool {
-	switch noun := strings.Split(path, "/")[3]; role {
+	noun := strings.Split(path, "/")[3]
+	own := noun == "session" || noun == "password"
+	switch role {
 	case access.ReadOnly:
-		return method == http.MethodGet && noun != "tokens" && noun != "bundle.tar.gz"
+		changesNothing := method == http.MethodGet || noun == "promo-previews" || path == "/api/v1/policy/check"
+		return own || (changesNothing && noun != "tokens" && noun != "users" && noun != "bundle.tar.gz")
 	case access.Node:
 		return noun == "bundle.tar.gz"
 	case access.Promos:
-		return noun == "promos" || noun == "signals" || noun == "thresholds"
+		return own || slices.Contains([]string{"promos", "promo-runs", "promo-previews", "signals", "thresholds"}, noun)
 	default:
 		return true
 	}
@@ -41,29 +44,54 @@ func mayCall(role access.Role, method, path string) bool {
 func TestEveryOperationAdmitsOnlyItsRoles(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t, `{}`)
-	secrets := map[access.Role]string{}
+	type caller struct {
+		role    access.Role
+		headers []string
+	}
+	callers := map[string]caller{}
 	for _, role := range []access.Role{access.Admin, access.ReadOnly, access.Node, access.Promos} {
-		secrets[role] = newToken(s, role).Secret
+		secret := newToken(s, role).Secret
+		callers["token of "+string(role)] = caller{role, []string{"Authorization", "Bearer " + secret}}
+		if role != access.Node {
+			callers["session of a token of "+string(role)] = caller{role, logIn(t, s, api.Credentials{Token: secret}).headers()}
+			callers["session of a user who is "+string(role)] = caller{role, logIn(t, s, newUser(s, string(role), role)).headers()}
+		}
 	}
 	revoked := newToken(s, access.Admin)
+	ended, live := logIn(t, s, api.Credentials{Token: revoked.Secret}), logIn(t, s, api.Credentials{Token: s.API.Token})
 	s.Do(http.MethodDelete, "/tokens/"+revoked.ID, nil)
-	paths := rig.Call[struct{ Paths map[string]map[string]any }](s, http.MethodGet, "/openapi.json", nil).Paths
-	require.Greater(t, len(paths), 20)
+	strangers := [][]string{ended.headers(), {"Authorization", "Bearer " + live.cookie.Value}, {"Cookie", live.cookie.Name + "=" + s.API.Token}}
+	for _, credentials := range []string{"", "Bearer", "Bearer wrong", "Bearer " + revoked.Secret, "Basic " + s.API.Token, "Bearer " + access.Hash(s.API.Token)} {
+		strangers = append(strangers, []string{"Authorization", credentials})
+	}
 
-	for path, operations := range paths {
-		url := s.API.URL + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x")
+	var calls [][2]string
+	for path, operations := range rig.Call[struct{ Paths map[string]map[string]any }](s, http.MethodGet, "/openapi.json", nil).Paths {
 		for method := range operations {
-			method = strings.ToUpper(method)
-			for _, credentials := range []string{"", "Bearer", "Bearer wrong", "Bearer " + revoked.Secret, "Basic " + s.API.Token, "Bearer " + access.Hash(s.API.Token)} {
-				reply := send(t, method, url, "", "Authorization", credentials)
-				assert.Equal(t, 401, reply.Status, "%s %s with %q", method, path, credentials)
-				assert.Equal(t, "application/problem+json", reply.Header.Get("Content-Type"))
+			if call := [2]string{strings.ToUpper(method), path}; path != "/api/v1/session" || method == "get" {
+				calls = append(calls, call)
 			}
-			for role, secret := range secrets {
-				status := send(t, method, url, "", "Authorization", "Bearer "+secret).Status
-				assert.Equal(t, mayCall(role, method, path), status != 403, "%s %s as %s gave %d", method, path, role, status)
-				assert.True(t, status != 401 && status < 500, "%s %s as %s gave %d", method, path, role, status)
+		}
+	}
+	require.Greater(t, len(calls), 60)
+	for _, call := range append(calls, [2]string{http.MethodDelete, "/api/v1/session"}) { // logging out comes last
+		method, path := call[0], call[1]
+		url := s.API.URL + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x")
+		for _, headers := range strangers {
+			reply := send(t, method, url, "", headers...)
+			assert.Equal(t, 401, reply.Status, "%s %s with %q", method, path, headers)
+			assert.Equal(t, "application/problem+json", reply.Header.Get("Content-Type"))
+		}
+		assert.Equal(t, 403, send(t, method, url, "", append(live.headers(), "Sec-Fetch-Site", "same-site")...).Status, "%s %s from another origin", method, path)
+		if method != http.MethodGet {
+			for _, csrf := range []string{"", ended.CSRFToken} {
+				assert.Equal(t, 403, send(t, method, url, "", append(live.headers(), "X-CSRF-Token", csrf)...).Status, "%s %s without its CSRF token", method, path)
 			}
+		}
+		for name, c := range callers {
+			status := send(t, method, url, "", c.headers...).Status
+			assert.Equal(t, mayCall(c.role, method, path), status != 403, "%s %s with the %s gave %d", method, path, name, status)
+			assert.True(t, status != 401 && status < 500, "%s %s with the %s gave %d", method, path, name, status)
 		}
 	}
 }
@@ -88,6 +116,7 @@ func TestEveryChangeIsAuditedAndNoSecretIsKept(t *testing.T) {
 	s.API.Token = token.Secret
 	type made struct{ ID, Secret string }
 
+	user := newUser(s, "ann", access.Admin)
 	s.Apply(plans)
 	s.Do(http.MethodPost, "/policy/rollback", rig.Object{"version": 1})
 	s.Do(http.MethodPut, "/promos/sale", rig.Object{"start": s.Now(), "end": s.Now().Add(time.Hour), "multiplier": 2})
@@ -107,8 +136,11 @@ func TestEveryChangeIsAuditedAndNoSecretIsKept(t *testing.T) {
 			assert.Equal(t, "for admin ("+token.ID+")", change.By, i)
 		}
 	}
-	assert.Equal(t, strings.Fields(`bundle.fetch token.create policy.apply policy.apply promo.put promo.delete
+	assert.Equal(t, strings.Fields(`bundle.fetch token.create user.create policy.apply policy.apply promo.put promo.delete
 		ban.add ban.remove allow.add allow.remove key.create key.revoke token.revoke`), actions)
+
+	session := logIn(t, s, user)
+	assert.Equal(t, 401, tryLogIn(t, s, api.Credentials{Name: "typed-in-the-wrong-field", Password: "x"}).Status)
 
 	// Redis's append-only files hold all that was ever written to it.
 	require.NoError(t, s.Redis.ConfigSet(context.Background(), "appendfsync", "always").Err())
@@ -122,7 +154,7 @@ func TestEveryChangeIsAuditedAndNoSecretIsKept(t *testing.T) {
 		return err
 	}))
 	assert.True(t, strings.Contains(kept, access.Hash(token.Secret)), "the search looks in the right place")
-	for _, secret := range []string{token.Secret, adminSecret, key.Secret, s.RedisServer.Password} {
+	for _, secret := range []string{token.Secret, adminSecret, key.Secret, s.RedisServer.Password, user.Password, session.cookie.Value, "typed-in-the-wrong-field"} {
 		assert.False(t, strings.Contains(kept, secret), secret)
 	}
 }
