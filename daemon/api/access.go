@@ -20,6 +20,18 @@ type IssuedToken struct {
 	Secret string `json:"secret" doc:"Shown this once; only its hash is stored"`
 }
 
+// Changes is a page of the audit trail.
+type Changes struct {
+	List[access.Change]
+	Next int `json:"next,omitempty" doc:"Older entries remain; give this as from to search them"`
+}
+
+type auditQuery struct {
+	Paging
+	Query string `query:"q" maxLength:"200" doc:"Text in any field. One call searches 10,000 entries"`
+	From  int    `query:"from" minimum:"0" maximum:"1000000000" doc:"How many of the newest entries a search passes over"`
+}
+
 func (s *server) addAccess() {
 	add(s, endpoint{call: "GET /tokens", summary: "List the API tokens"},
 		func(ctx context.Context, in *Paging) (*reply[List[access.Token]], error) {
@@ -40,7 +52,13 @@ func (s *server) addAccess() {
 		})
 
 	add(s, endpoint{call: "GET /audit", summary: "List every change, newest first", roles: readers},
-		func(ctx context.Context, in *Paging) (*reply[List[access.Change]], error) {
-			return listed(s.control.Store.Changes(ctx, in.page()))
+		func(ctx context.Context, in *auditQuery) (*reply[Changes], error) {
+			if in.Query == "" {
+				list, err := listed(s.control.Store.Changes(ctx, in.page()))
+				return with(Changes{List: list.Body}, err)
+			}
+			found, next, err := s.control.Store.SearchChanges(ctx, in.Query, in.From)
+			list, err := paged(found, in.Paging, err)
+			return with(Changes{list.Body, next}, err)
 		})
 }

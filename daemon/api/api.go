@@ -95,10 +95,11 @@ func (s *server) addEndpoints(engine *gin.Engine) {
 			addSome()
 		}
 	}
-	group("Policy", s.addPolicy, s.addRollout)
-	group("Tides", s.addThresholds, s.addBaselines, s.addPosture)
+	group("Overview", s.addOverview)
+	group("Policy", s.addPolicy, s.addPolicyCheck, s.addRollout)
+	group("Tides", s.addRoutes, s.addThresholds, s.addPromoCalendar, s.addBaselines, s.addPosture)
 	group("Clients", s.addClients, s.addVerdicts)
-	group("Keys", s.addKeys, s.addUsage)
+	group("Keys", s.addKeys, s.addUsage, s.addSpend)
 	group("Agents", s.addAgents)
 	group("Nodes", s.addFleet)
 	group("Alerts", s.addAlerts)
@@ -146,7 +147,11 @@ type endpoint struct {
 	public, secret bool
 }
 
-var readers = []access.Role{access.ReadOnly}
+var (
+	readers = []access.Role{access.ReadOnly}
+	// people is every role that can log in.
+	people = []access.Role{access.ReadOnly, access.Promos}
+)
 
 func add[In, Out any](s *server, e endpoint, handle func(context.Context, *In) (*Out, error)) {
 	method, path, _ := strings.Cut(e.call, " ")

@@ -2,14 +2,18 @@ package api
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/tideweir/tideweir/daemon/access"
 	"github.com/tideweir/tideweir/daemon/bundle"
-	"github.com/tideweir/tideweir/daemon/store"
+	"github.com/tideweir/tideweir/daemon/control"
 )
+
+// NodeState is a node, and whether it needs a new bundle.
+type NodeState struct {
+	control.NodeHealth
+	Outdated bool `json:"outdated" doc:"Its bundle is of another version than the daemon"`
+}
 
 type bundleQuery struct {
 	Path string `query:"path" default:"/etc/nginx/tideweir" maxLength:"1000" doc:"The folder into which it will be unpacked"`
@@ -27,9 +31,12 @@ func (s *server) addFleet() {
 		})
 
 	add(s, endpoint{call: "GET /nodes", summary: "List the Nginx nodes that have reported in the last day", roles: readers},
-		func(ctx context.Context, in *Paging) (*reply[List[store.Node]], error) {
-			nodes, err := s.control.Store.Nodes(ctx)
-			slices.SortFunc(nodes, func(a, b store.Node) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID)) })
-			return paged(nodes, *in, err)
+		func(ctx context.Context, in *Paging) (*reply[List[NodeState]], error) {
+			nodes, err := s.control.Nodes(ctx)
+			states := make([]NodeState, len(nodes))
+			for i, node := range nodes {
+				states[i] = NodeState{node, node.Version != s.edge.Version}
+			}
+			return paged(states, *in, err)
 		})
 }

@@ -64,8 +64,6 @@ type logoutReply struct {
 	Cookie http.Cookie `header:"Set-Cookie"`
 }
 
-var people = []access.Role{access.ReadOnly, access.Promos}
-
 func (s *server) addSessions() {
 	add(s, endpoint{call: "POST /session", summary: "Log in, and get a session cookie", public: true, secret: true, maxBody: maxLoginBody}, s.logIn)
 

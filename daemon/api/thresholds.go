@@ -13,6 +13,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/posture"
 	"github.com/tideweir/tideweir/daemon/promo"
+	"github.com/tideweir/tideweir/daemon/threshold"
 )
 
 // RouteThreshold is a route's limits at one moment.
@@ -42,16 +43,18 @@ type PromoEffect struct {
 	Limits []RouteThreshold `json:"limits"`
 }
 
+func describeThreshold(route *policy.Route, t threshold.Threshold) RouteThreshold {
+	return RouteThreshold{
+		Name: route.Name, Mode: route.Mode, Exempt: route.Exempt, Period: t.Period, Posture: t.Posture, Learned: t.Client != nil,
+		ClientRate: t.ClientRate, ClientBurst: t.ClientBurst, TotalRate: t.TotalRate, Why: t.Why(route),
+	}
+}
+
 func thresholdsAt(rules *control.Rules, at time.Time) []RouteThreshold {
 	thresholds := make([]RouteThreshold, len(rules.Routes))
 	moment := rules.MomentAt(at)
 	for i := range rules.Routes {
-		route := &rules.Routes[i]
-		t := moment.Of(route)
-		thresholds[i] = RouteThreshold{
-			Name: route.Name, Mode: route.Mode, Exempt: route.Exempt, Period: t.Period, Posture: t.Posture, Learned: t.Client != nil,
-			ClientRate: t.ClientRate, ClientBurst: t.ClientBurst, TotalRate: t.TotalRate, Why: t.Why(route),
-		}
+		thresholds[i] = describeThreshold(&rules.Routes[i], moment.Of(&rules.Routes[i]))
 	}
 	return thresholds
 }
@@ -61,9 +64,7 @@ func effectOf(rules *control.Rules, p promo.Promo, now time.Time) PromoEffect {
 	if !coming {
 		at = p.Start
 	}
-	return PromoEffect{p, at, slices.DeleteFunc(thresholdsAt(rules, at), func(t RouteThreshold) bool {
-		return len(p.Routes) > 0 && !slices.Contains(p.Routes, t.Name)
-	})}
+	return PromoEffect{p, at, coveredBy(p, thresholdsAt(rules, at))}
 }
 
 // timeOr reads a time from a query, with a fallback for when it is left out.
@@ -90,9 +91,8 @@ type promoInput struct {
 
 func (s *server) addThresholds() {
 	planners := []access.Role{access.Promos}
-	viewers := []access.Role{access.Promos, access.ReadOnly}
 
-	add(s, endpoint{call: "GET /thresholds", summary: "Explain every route's limits at a moment", roles: viewers},
+	add(s, endpoint{call: "GET /thresholds", summary: "Explain every route's limits at a moment", roles: people},
 		func(_ context.Context, in *thresholdsQuery) (*reply[Thresholds], error) {
 			rules := s.control.Rules()
 			at, err := timeOr("at", in.At, s.control.Now())
@@ -102,7 +102,7 @@ func (s *server) addThresholds() {
 			return with(Thresholds{at.In(rules.Policy.Location()), thresholdsAt(rules, at)}, nil)
 		})
 
-	add(s, endpoint{call: "GET /promos", summary: "List the promos, latest start first", roles: viewers},
+	add(s, endpoint{call: "GET /promos", summary: "List the promos, latest start first", roles: people},
 		func(_ context.Context, in *Paging) (*reply[List[promo.Promo]], error) {
 			promos := slices.Clone(s.control.Rules().Promos)
 			slices.SortFunc(promos, func(a, b promo.Promo) int { return b.Start.Compare(a.Start) })
@@ -119,7 +119,7 @@ func (s *server) addThresholds() {
 			return with(effectOf(rules, in.Body, s.control.Now()), nil)
 		})
 
-	add(s, endpoint{call: "GET /promos/{id}", summary: "Get a promo", roles: viewers},
+	add(s, endpoint{call: "GET /promos/{id}", summary: "Get a promo", roles: people},
 		func(_ context.Context, in *ByID) (*reply[PromoEffect], error) {
 			rules := s.control.Rules()
 			p, err := rules.Promo(in.ID)

@@ -27,6 +27,12 @@ type listInput struct {
 	RawBody  []byte `contentType:"text/plain"`
 }
 
+type verdictsQuery struct {
+	Paging
+	Query     string `query:"q" maxLength:"100" doc:"An address, a range, or the start of an IPv4 address: the entries that cover it or lie in it, widest first"`
+	Automatic bool   `query:"automatic" doc:"Only the bans that the daemon issued; not with q"`
+}
+
 type whyQuery struct {
 	Query string `query:"q" required:"true" maxLength:"300" doc:"A reference, an address, or a key's id, name, or sha256: and the hash of its secret"`
 }
@@ -48,9 +54,7 @@ func (s *server) addVerdicts() {
 		path, list := "/"+string(kind)+"s", "the "+string(kind)+" list"
 
 		add(s, endpoint{call: "GET " + path, summary: "Page through " + list + ", newest first", roles: readers},
-			func(ctx context.Context, in *Paging) (*reply[List[verdict.Verdict]], error) {
-				return listed(s.control.Store.Verdicts(ctx, kind, in.page()))
-			})
+			s.verdicts(kind))
 
 		add(s, endpoint{call: "POST " + path, summary: "Put an address or range on " + list, status: http.StatusCreated},
 			func(ctx context.Context, in *reply[NewVerdict]) (*reply[verdict.Verdict], error) {
@@ -79,14 +83,30 @@ func (s *server) addVerdicts() {
 	}
 
 	add(s, endpoint{call: "GET /crawlers", summary: "Page through the addresses verified as crawlers, newest first", roles: readers},
-		func(ctx context.Context, in *Paging) (*reply[List[verdict.Verdict]], error) {
-			return listed(s.control.Store.Verdicts(ctx, verdict.Crawler, in.page()))
-		})
+		s.verdicts(verdict.Crawler))
 
 	add(s, endpoint{call: "GET /decisions", summary: "Explain what was decided about a client or a key", roles: readers},
 		func(ctx context.Context, in *whyQuery) (*reply[control.Explanation], error) {
 			return with(s.control.Why(ctx, in.Query))
 		})
+}
+
+func (s *server) verdicts(kind verdict.Kind) func(context.Context, *verdictsQuery) (*reply[List[verdict.Verdict]], error) {
+	return func(ctx context.Context, in *verdictsQuery) (*reply[List[verdict.Verdict]], error) {
+		switch {
+		case in.Automatic && (in.Query != "" || kind != verdict.Ban):
+			return nil, fault.Invalid("automatic", "is for the whole ban list only")
+		case in.Automatic:
+			return listed(s.control.Store.AutomaticBans(ctx, in.page()))
+		case in.Query == "":
+			return listed(s.control.Store.Verdicts(ctx, kind, in.page()))
+		}
+		sought, err := verdict.ParseSearch(in.Query)
+		if err != nil {
+			return nil, fault.Invalid("q", "%v", err)
+		}
+		return listed(s.control.Store.OverlappingVerdicts(ctx, kind, sought, in.page()))
+	}
 }
 
 func (s *server) addExport(kind verdict.Kind, ending, contentType string, write func(io.Writer, iter.Seq[verdict.Verdict]) error) {

@@ -1,10 +1,10 @@
-// Package console serves the console's files. Its pages are named after the # of the address, so each
-// deep link is a request for the one index.html.
+// Package console serves the console's files, and its one page for every deep link.
 package console
 
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -17,8 +17,13 @@ import (
 	"time"
 )
 
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; " +
-	"connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+const (
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; img-src 'self' data:; font-src 'self'; " +
+		"connect-src 'self'; frame-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+	page = "/index.html"
+	// noncePlace is where the page takes the nonce for the style sheets that its scripts add.
+	noncePlace = "__CSP_NONCE__"
+)
 
 // Files is a set of files, ready to serve.
 type Files map[string]func() file
@@ -53,25 +58,32 @@ func prepare(content []byte) file {
 
 var gzipRefused = regexp.MustCompile(`gzip\s*;\s*q=0(\.0*)?\s*(,|$)`)
 
-// Serve answers a GET or HEAD of one of the files, and reports whether the request was that.
+// Serve answers a GET or HEAD of a file or a deep link, and reports whether the request was that.
 func (files Files) Serve(w http.ResponseWriter, r *http.Request) bool {
 	name := r.URL.Path
-	if name == "/" {
-		name = "/index.html"
+	isAsset := strings.HasPrefix(name, "/assets/")
+	if files[name] == nil && !isAsset && !strings.Contains(name, "/api/") {
+		name = page
 	}
 	if files[name] == nil || (r.Method != http.MethodGet && r.Method != http.MethodHead) {
 		return false
 	}
-	f, header := files[name](), w.Header()
-	header.Set("Content-Security-Policy", contentPolicy)
+	f, header, nonce := files[name](), w.Header(), rand.Text()
+	header.Set("Content-Security-Policy", fmt.Sprintf(contentPolicy, nonce))
 	header.Set("X-Frame-Options", "DENY")
 	header.Set("Permissions-Policy", "camera=(), microphone=(), geolocation=()")
 	header.Set("Content-Type", contentType(name, f.content))
-	header.Set("Vary", "Accept-Encoding")
-	header.Set("Cache-Control", "no-cache")
-	if strings.HasPrefix(name, "/assets/") { // their names hold a hash of their content
+	switch {
+	case name == page:
+		header.Set("Cache-Control", "no-store")
+		http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(bytes.ReplaceAll(f.content, []byte(noncePlace), []byte(nonce))))
+		return true
+	case isAsset: // its name holds a hash of its content
 		header.Set("Cache-Control", "public, max-age=31536000, immutable")
+	default:
+		header.Set("Cache-Control", "no-cache")
 	}
+	header.Set("Vary", "Accept-Encoding")
 	if accepted := r.Header.Get("Accept-Encoding"); strings.Contains(accepted, "gzip") && !gzipRefused.MatchString(accepted) && len(f.gzipped) < len(f.content) {
 		header.Set("Content-Encoding", "gzip")
 		f.content, f.tag = f.gzipped, f.tag+"-gzip"

@@ -22,7 +22,8 @@ const backlog = 10 * time.Second
 // watch is what the daemon remembers of recent traffic.
 type watch struct {
 	sync.Mutex
-	judge *judge.Judge
+	judge   *judge.Judge
+	traffic *stats.Live
 	// behind is the time of the latest event while the daemon is catching up, and zero otherwise.
 	behind time.Time
 	// spenders are the keys with a settlement since the anomaly job last ran.
@@ -35,7 +36,7 @@ type watch struct {
 }
 
 func (c *Control) startWatch(ctx context.Context) error {
-	c.watch = &watch{judge: judge.New(&c.Rules().Rules, risk.NewAssessor()), behind: time.Unix(0, 0), spenders: map[string]bool{}}
+	c.watch = &watch{judge: judge.New(&c.Rules().Rules, risk.NewAssessor()), traffic: stats.NewLive(), behind: time.Unix(0, 0), spenders: map[string]bool{}}
 	if err := c.Store.LoadHabits(ctx, c.watch.judge.Habits, c.Now()); err != nil {
 		return err
 	}
@@ -82,21 +83,26 @@ func (c *Control) observe(batch event.Batch) {
 	type tally struct {
 		route   *policy.Route
 		outcome event.Outcome
+		second  int64
 	}
-	tallies := map[tally]float64{}
+	tallies := map[tally]uint32{}
 	c.withJudge(func(j *judge.Judge) {
 		j.Observe(batch.Events)
 		for i, e := range batch.Events {
-			tallies[tally{j.RouteOf(&batch.Events[i]), e.Outcome}] += float64(e.Count)
+			if route := j.RouteOf(&batch.Events[i]); route != nil {
+				tallies[tally{route, e.Outcome, e.Time.Unix()}] += e.Count
+			}
+		}
+		for t, count := range tallies {
+			c.watch.traffic.Add(t.route.Name, t.second, stats.SeriesOf(t.outcome), count)
 		}
 		for _, refusal := range batch.LLMRefusals {
 			c.observeLLMRefusal(refusal)
+			c.watch.traffic.Add(refusal.Route, int64(refusal.Seconds), stats.LLMRefused, uint32(refusal.Count))
 		}
 	})
 	for t, count := range tallies {
-		if t.route != nil {
-			c.Metrics.requests.WithLabelValues(t.route.Name, t.outcome.Action(), strconv.FormatBool(t.outcome.Shadow())).Add(count)
-		}
+		c.Metrics.requests.WithLabelValues(t.route.Name, t.outcome.Action(), strconv.FormatBool(t.outcome.Shadow())).Add(float64(count))
 	}
 }
 
@@ -126,6 +132,7 @@ func (c *Control) saveMemory(ctx context.Context) (err error) {
 	c.withJudge(func(j *judge.Judge) {
 		regulars, err = j.Regulars.MarshalBinary()
 		habits = j.Habits.TakeChanged()
+		c.watch.traffic.Forget(c.Now())
 	})
 	if err != nil {
 		return err

@@ -29,6 +29,19 @@ func (r Rules) withoutPromo(id string) *Rules {
 	return &r
 }
 
+// WithPromo returns the rules as they would be with a promo added, or put in place of the one with its id.
+func (r *Rules) WithPromo(p promo.Promo, now time.Time) (*Rules, error) {
+	if err := p.Check(r.Policy, now); err != nil {
+		return nil, err
+	}
+	next := r.withoutPromo(p.ID)
+	if len(next.Promos) >= maxPromos {
+		return nil, fault.Conflict("there are already %d promos; delete some that have ended", maxPromos)
+	}
+	next.Promos = append(next.Promos, p)
+	return next, nil
+}
+
 // PutPromo adds a promo, or replaces the one with its id.
 func (c *Control) PutPromo(ctx context.Context, by string, p promo.Promo) (*Rules, error) {
 	old, _ := c.Rules().Promo(p.ID)
@@ -42,17 +55,13 @@ func (c *Control) PutPromo(ctx context.Context, by string, p promo.Promo) (*Rule
 func (c *Control) putPromo(ctx context.Context, by string, p promo.Promo) (*Rules, error) {
 	c.rulesLock.Lock()
 	defer c.rulesLock.Unlock()
-	next := c.Rules().withoutPromo(p.ID)
-	if err := p.Check(next.Policy, c.Now()); err != nil {
+	next, err := c.Rules().WithPromo(p, c.Now())
+	if err != nil {
 		return nil, err
-	}
-	if len(next.Promos) >= maxPromos {
-		return nil, fault.Conflict("there are already %d promos; delete some that have ended", maxPromos)
 	}
 	if err := c.Store.PutPromo(ctx, p); err != nil {
 		return nil, err
 	}
-	next.Promos = append(next.Promos, p)
 	detail, _ := json.Marshal(p)
 	return next, errors.Join(c.publish(ctx, next), c.audit(ctx, by, "promo.put", p.ID, string(detail)))
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -12,6 +14,8 @@ const (
 	tokensKey  = ctl + "tokens"
 	auditKey   = ctl + "audit"
 	maxChanges = 500_000
+	// searchedChanges bounds the work of one search.
+	searchedChanges = 10_000
 )
 
 // PutToken stores a token under the hash of its secret.
@@ -63,4 +67,21 @@ func (s *Store) Changes(ctx context.Context, page Page) ([]access.Change, int, e
 	}
 	changes, err := decodeAll[access.Change](s.redis.LRange(ctx, auditKey, int64(page.Offset), int64(page.Offset+page.Limit-1)).Result())
 	return changes, int(total), err
+}
+
+// SearchChanges returns the changes with some text in them, in any letter case, among those that start at a
+// position in the trail. It also returns where to go on from, or 0 at the trail's end.
+func (s *Store) SearchChanges(ctx context.Context, text string, from int) (found []access.Change, next int, err error) {
+	entries, err := s.redis.LRange(ctx, auditKey, int64(from), int64(from+searchedChanges)).Result()
+	if len(entries) > searchedChanges {
+		entries, next = entries[:searchedChanges], from+searchedChanges
+	}
+	text = strings.ToLower(text)
+	quoted := encode(text)
+	// Decoding is the slow part, so the stored form is searched first.
+	entries = slices.DeleteFunc(entries, func(entry string) bool { return !strings.Contains(strings.ToLower(entry), quoted[1:len(quoted)-1]) })
+	found, err = decodeAll[access.Change](entries, err)
+	return slices.DeleteFunc(found, func(c access.Change) bool {
+		return !strings.Contains(strings.ToLower(c.By+"\n"+c.Action+"\n"+c.Target+"\n"+c.Detail), text)
+	}), next, err
 }

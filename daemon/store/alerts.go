@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -10,12 +11,30 @@ import (
 )
 
 const (
-	alertsKey     = ctl + "alerts"
-	alertIndexKey = ctl + "alert-index"
-	alertEndsKey  = ctl + "alert-ends"
+	alertsKey    = ctl + "alerts"
+	alertEndsKey = ctl + "alert-ends"
 	// unresolvedKey holds, by their end, the alerts whose end has not been announced.
 	unresolvedKey = ctl + "alert-unresolved"
 )
+
+// AlertFilter picks alerts. Its zero value picks all.
+type AlertFilter struct {
+	Kind string
+	// Open leaves out those whose end has been announced, as it is within a second.
+	Open bool
+}
+
+// index names the sorted set of the filter's alerts, by when they were raised.
+func (f AlertFilter) index() string {
+	if f.Open {
+		return strings.TrimSuffix(ctl+"alert-open:"+f.Kind, ":")
+	}
+	return strings.TrimSuffix(ctl+"alert-index:"+f.Kind, ":")
+}
+
+func filtersOf(a alert.Alert, open bool) []AlertFilter {
+	return []AlertFilter{{Open: open}, {Kind: a.Kind, Open: open}}
+}
 
 // Alert returns the alert with an id, or nil.
 func (s *Store) Alert(ctx context.Context, id string) (*alert.Alert, error) {
@@ -29,9 +48,19 @@ func (s *Store) PutAlert(ctx context.Context, a alert.Alert) error {
 
 func putAlert(ctx context.Context, pipe redis.Pipeliner, a alert.Alert) {
 	pipe.HSet(ctx, alertsKey, a.ID, encode(a))
-	pipe.ZAdd(ctx, alertIndexKey, scored(a.ID, a.Raised))
+	for _, filter := range append(filtersOf(a, false), filtersOf(a, true)...) {
+		pipe.ZAdd(ctx, filter.index(), scored(a.ID, a.Raised))
+	}
 	pipe.ZAdd(ctx, alertEndsKey, scored(a.ID, a.Ends))
 	pipe.ZAdd(ctx, unresolvedKey, scored(a.ID, a.Ends))
+}
+
+// unlistAlert takes an alert off the lists of open alerts, or off the others.
+func unlistAlert(ctx context.Context, pipe redis.Pipeliner, a alert.Alert, open bool) {
+	pipe.ZRem(ctx, unresolvedKey, a.ID)
+	for _, filter := range filtersOf(a, open) {
+		pipe.ZRem(ctx, filter.index(), a.ID)
+	}
 }
 
 // Announce stores a notice's alert and queues the notice for some channels, all or nothing. A one-off is only queued.
@@ -41,7 +70,7 @@ func (s *Store) Announce(ctx context.Context, n alert.Notice, channels []string)
 			putAlert(ctx, pipe, n.Alert)
 		}
 		if n.State == alert.Resolved {
-			pipe.ZRem(ctx, unresolvedKey, n.Alert.ID)
+			unlistAlert(ctx, pipe, n.Alert, true)
 		}
 		for _, name := range channels {
 			queueNotice(ctx, pipe, name, n)
@@ -59,8 +88,8 @@ func (s *Store) LapsedAlerts(ctx context.Context, now time.Time) ([]alert.Alert,
 }
 
 // Alerts lists the alerts, newest first.
-func (s *Store) Alerts(ctx context.Context, page Page) ([]alert.Alert, int, error) {
-	return newest[alert.Alert](ctx, s, alertIndexKey, alertsKey, page)
+func (s *Store) Alerts(ctx context.Context, filter AlertFilter, page Page) ([]alert.Alert, int, error) {
+	return newest[alert.Alert](ctx, s, filter.index(), alertsKey, page)
 }
 
 // DropOldAlerts removes a batch of the alerts that are past their retention.
@@ -69,10 +98,16 @@ func (s *Store) DropOldAlerts(ctx context.Context, now time.Time) error {
 	if err != nil || len(ids) == 0 {
 		return err
 	}
+	old, err := getMany[alert.Alert](ctx, s, alertsKey, ids...)
+	if err != nil {
+		return err
+	}
 	return s.atomically(ctx, func(pipe redis.Pipeliner) {
 		pipe.HDel(ctx, alertsKey, ids...)
-		pipe.ZRem(ctx, alertIndexKey, ids)
 		pipe.ZRem(ctx, alertEndsKey, ids)
-		pipe.ZRem(ctx, unresolvedKey, ids)
+		for _, a := range old {
+			unlistAlert(ctx, pipe, a, true)
+			unlistAlert(ctx, pipe, a, false)
+		}
 	})
 }

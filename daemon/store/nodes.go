@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 )
 
@@ -20,9 +22,23 @@ type Node struct {
 	Errors   int64  `json:"errors" doc:"Faults in the edge since Nginx started"`
 	Off      bool   `json:"off" doc:"The local switch has turned the flood guard off"`
 	Current  bool   `json:"current" doc:"Every worker has the latest snapshot and verdicts"`
+
+	Lag         int64  `json:"lag" doc:"Seconds for which it has failed to take what the daemon published"`
+	SnapshotAge int64  `json:"snapshot_age" doc:"Seconds since it took its snapshot; there is a new one only when something changes"`
+	Workers     int    `json:"workers"`
+	Nginx       string `json:"nginx" doc:"Its version"`
+	Dicts       []Dict `json:"dicts"`
+	LastError   string `json:"last_error,omitempty"`
 }
 
-// Nodes returns the nodes that have reported.
+// Dict is one of a node's areas of shared memory.
+type Dict struct {
+	Name     string `json:"name"`
+	Capacity int64  `json:"capacity" doc:"Bytes"`
+	Used     int64  `json:"used" doc:"Bytes, in whole pages, with expired entries that have not yet made room"`
+}
+
+// Nodes returns the nodes that have reported, by host.
 func (s *Store) Nodes(ctx context.Context) ([]Node, error) {
 	var meta struct {
 		Revision string `redis:"revision"`
@@ -32,7 +48,10 @@ func (s *Store) Nodes(ctx context.Context) ([]Node, error) {
 		return nil, err
 	}
 	nodes, err := decodeAll[Node](s.redis.HVals(ctx, nodesKey).Result())
+	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID)) })
 	for i, node := range nodes {
+		nodes[i].Dicts = append([]Dict{}, node.Dicts...)
+		slices.SortFunc(nodes[i].Dicts, func(a, b Dict) int { return cmp.Compare(a.Name, b.Name) })
 		nodes[i].Current = node.Current && node.Revision == meta.Revision && node.Verdicts == meta.Verdicts
 	}
 	return nodes, err
@@ -47,4 +66,10 @@ func (s *Store) DropSilentNodes(ctx context.Context, since time.Time) error {
 		}
 	}
 	return err
+}
+
+// HasEvents reports whether any node has ever sent an event.
+func (s *Store) HasEvents(ctx context.Context) (bool, error) {
+	found, err := s.redis.Exists(ctx, eventsKey).Result()
+	return found > 0, err
 }

@@ -78,9 +78,18 @@ func heaviestFirst(counts map[stats.Refusal]int64) []stats.RefusalCount {
 
 // Stats returns the counts of the hours that start in [from, to).
 func (s *Store) Stats(ctx context.Context, from, to time.Time) (map[stats.Cell]stats.Counts, error) {
+	return s.statsWith(ctx, "|", from, to)
+}
+
+// RouteStats is Stats for one route.
+func (s *Store) RouteStats(ctx context.Context, route string, from, to time.Time) (map[stats.Cell]stats.Counts, error) {
+	return s.statsWith(ctx, "|"+route+"|", from, to)
+}
+
+func (s *Store) statsWith(ctx context.Context, text string, from, to time.Time) (map[stats.Cell]stats.Counts, error) {
 	cells := map[stats.Cell]stats.Counts{}
 	for day := from.Unix() / 86400; day <= to.Unix()/86400; day++ {
-		counters, err := s.redis.HGetAll(ctx, statsKey(day*86400)).Result()
+		counters, err := scanMatching(ctx, s.redis.HScan, statsKey(day*86400), text)
 		if err != nil {
 			return nil, err
 		}

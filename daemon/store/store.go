@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -146,16 +147,22 @@ type Page struct{ Offset, Limit int }
 // newest returns a page of the hash values whose fields a sorted set lists, highest score first, and
 // the length of the whole list.
 func newest[T any](ctx context.Context, s *Store, index, hash string, page Page) ([]T, int, error) {
-	total, err := s.redis.ZCard(ctx, index).Result()
-	if err != nil {
-		return nil, 0, err
-	}
-	fields, err := s.redis.ZRangeArgs(ctx, redis.ZRangeArgs{Key: index, Start: page.Offset, Stop: page.Offset + page.Limit - 1, Rev: true}).Result()
+	fields, total, err := highest(ctx, s, index, page)
 	if err != nil {
 		return nil, 0, err
 	}
 	values, err := getMany[T](ctx, s, hash, fields...)
-	return values, int(total), err
+	return values, total, err
+}
+
+// highest returns a page of a sorted set's members, highest score first, and how many it has.
+func highest(ctx context.Context, s *Store, index string, page Page) ([]string, int, error) {
+	total, err := s.redis.ZCard(ctx, index).Result()
+	if err != nil {
+		return nil, 0, err
+	}
+	members, err := s.redis.ZRangeArgs(ctx, redis.ZRangeArgs{Key: index, Start: page.Offset, Stop: page.Offset + page.Limit - 1, Rev: true}).Result()
+	return members, int(total), err
 }
 
 // due returns up to one batch of a sorted set's members whose score, in Unix milliseconds, has passed.
@@ -189,3 +196,19 @@ func ignoreNil(err error) error {
 	}
 	return err
 }
+
+// scanMatching returns the fields or members that hold some text, each with its value or score.
+func scanMatching(ctx context.Context, scan func(context.Context, string, uint64, string, int64) *redis.ScanCmd, key, text string) (map[string]string, error) {
+	found, pattern := map[string]string{}, "*"+globSpecials.Replace(text)+"*"
+	for cursor := uint64(0); ; {
+		pairs, next, err := scan(ctx, key, cursor, pattern, 2*batchSize).Result()
+		for i := 0; i < len(pairs); i += 2 {
+			found[pairs[i]] = pairs[i+1]
+		}
+		if cursor = next; err != nil || cursor == 0 {
+			return found, err
+		}
+	}
+}
+
+var globSpecials = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)

@@ -57,7 +57,11 @@ func (s *Store) changeVerdicts(ctx context.Context, verdicts []verdict.Verdict, 
 			}
 			args = append(args, v.ID, v.Subject(), record, terms, v.Created.UnixMilli(), expires)
 		}
-		if err := writeVerdicts.Run(ctx, s.redis, keys, args...).Err(); err != nil {
+		err := s.atomically(ctx, func(pipe redis.Pipeliner) {
+			writeVerdicts.Eval(ctx, pipe, keys, args...)
+			indexForSearch(ctx, pipe, batch, keep)
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ package threshold
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/baseline"
@@ -106,6 +107,9 @@ func (in *Inputs) MomentAt(at time.Time) *Moment {
 	return m
 }
 
+// At returns the time from which the moment holds.
+func (m *Moment) At() time.Time { return m.at }
+
 // Slot returns the half-hour that the moment is in.
 func (m *Moment) Slot() calendar.Slot { return m.slot }
 
@@ -160,6 +164,22 @@ func (t Threshold) Ordinary() float64 {
 		return 0
 	}
 	return t.Client.Limit * t.clientPromo.multiplier * max(t.postureFactor, 1)
+}
+
+// Band returns the total rate that is expected with promos, and the least and most that would be no surprise.
+// All are 0 where nothing has been learned.
+func (t Threshold) Band() (low, expected, high float64) {
+	if t.Total == nil {
+		return 0, 0, 0
+	}
+	expected = t.Total.Baseline * t.totalPromo.multiplier
+	high = min(t.Total.Baseline+t.Total.Headroom, t.Total.Limit) * t.totalPromo.multiplier
+	return max(0, 2*expected-high), expected, high
+}
+
+// Promos names those that set the threshold.
+func (t Threshold) Promos() []string {
+	return slices.DeleteFunc(slices.Compact([]string{t.totalPromo.promo, t.clientPromo.promo}), func(id string) bool { return id == "" })
 }
 
 // Promoted reports whether a promo has announced more traffic.

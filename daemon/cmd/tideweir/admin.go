@@ -9,7 +9,6 @@ import (
 
 	"github.com/tideweir/tideweir/daemon/access"
 	"github.com/tideweir/tideweir/daemon/api"
-	"github.com/tideweir/tideweir/daemon/store"
 )
 
 func tokensCommand() *cobra.Command {
@@ -36,7 +35,7 @@ func auditCommand() *cobra.Command {
 }
 
 func nodesCommand() *cobra.Command {
-	return lister("List the Nginx nodes", "/nodes", "ID HOST VERSION SEEN POLICY CURRENT OFF ERRORS", func(n store.Node) []any {
-		return []any{n.ID, n.Host, n.Version, time.Unix(n.Seen, 0), n.Policy, n.Current, n.Off, n.Errors}
+	return lister("List the Nginx nodes", "/nodes", "ID HOST VERSION SEEN POLICY HEALTH ERRORS", func(n api.NodeState) []any {
+		return []any{n.ID, n.Host, n.Version, time.Unix(n.Seen, 0), n.Policy, n.Health, n.Errors}
 	})("nodes")
 }

@@ -17,10 +17,13 @@ local RUNG_ENTRIES, RUNG_CALLS = 25, 10
 local LOCK_SECONDS, REPORT_SECONDS = 2, 1
 local SKEW_TOLERANCE = 0.05
 local DIGEST_LENGTH = 24
+local NGINX_VERSION = ("%d.%d.%d"):format(
+  ngx.config.nginx_version / 1e6, ngx.config.nginx_version / 1e3 % 1e3, ngx.config.nginx_version % 1e3)
 
 local shared = ngx.shared.tideweir_state
 local lists = ngx.shared.tideweir_verdicts --[[@as VerdictStore]]
 local reported_at, reported = 0, ""
+local followed_at ---@type number? when a round last left this node with all that the daemon had published
 local too_large ---@type string? the revision that did not fit
 
 ---Raised to end a round when Redis is away, which has been reported already.
@@ -103,6 +106,7 @@ local function fetch_snapshot(revision)
   end
   if fits and shared:safe_set(revision, head) then
     keep("revision", revision)
+    shared:safe_set("fetched", ngx.now())
   else
     too_large = revision
   end
@@ -190,6 +194,23 @@ local function all_workers_agree()
   return true
 end
 
+---@return table[]
+local function dict_use()
+  local dicts = {}
+  for name, dict in pairs(ngx.shared) do
+    if name:find("^tideweir_") then
+      dicts[#dicts + 1] = { name = name, capacity = dict:capacity(), used = dict:capacity() - dict:free_space() }
+    end
+  end
+  return dicts
+end
+
+---@param since any
+---@return integer seconds
+local function age(since)
+  return math.floor(ngx.now() - (since or ngx.now()))
+end
+
 local function report()
   local node = {
     id = shared:get("node"), host = shared:get("host"), version = settings.version, off = state.off,
@@ -198,8 +219,11 @@ local function report()
     rungs = state.rungs.store:get("Position"), current = all_workers_agree(),
   }
   local progress = (node.revision or "") .. (node.verdicts or "") .. " " .. (node.rungs or "") .. tostring(node.current)
+    .. state.skew
   if progress ~= reported or ngx.now() - reported_at >= REPORT_SECONDS then
     reported, reported_at = progress, ngx.now()
+    node.lag, node.snapshot_age, node.last_error = age(followed_at), age(shared:get("fetched")), shared:get("last error")
+    node.dicts, node.workers, node.nginx = dict_use(), ngx.worker.count(), NGINX_VERSION
     call("hset", keys.NODES, node.id, cjson.encode(node))
   end
 end
@@ -218,6 +242,7 @@ local function round()
     follow_clock(offset)
     clock_offset, clock_read_at = offset, ngx.now()
   end
+  followed_at = followed_at or ngx.now()
   report()
   local ok, err = true, nil
   if revision == too_large then
@@ -230,6 +255,9 @@ local function round()
   follow_rungs(tonumber(meta[5]) or 0)
   if not ok then
     error(err, 0)
+  end
+  if state.snapshot and state.snapshot.revision == revision then
+    followed_at = ngx.now()
   end
 end
 
