@@ -17,6 +17,8 @@ const (
 	maxCohorts = 30_000 // of each kind
 	maxRules   = 1000
 	maxSamples = 10
+	// A device that has gone its own way needs so many more hits to be a member.
+	doubtful = 4
 	// Times are in milliseconds. What is there so soon after the first request was there before it.
 	startUp = 10_000
 	// Signatures that are found so close together are one botnet's.
@@ -68,6 +70,15 @@ func NewFinder() *Finder {
 // Active reports whether any botnet is being held back.
 func (f *Finder) Active() bool { return len(f.rules) > 0 }
 
+// Arrived reports whether a time is that at which a botnet which is at work began.
+func (f *Finder) Arrived(millis int64) bool {
+	if !f.Active() {
+		return false
+	}
+	since := f.rules[len(f.rules)-1].botnet.Since.UnixMilli()
+	return millis > since-2*together && millis < since+1000
+}
+
 // FoundSince reports whether a signature has been found since a time.
 func (f *Finder) FoundSince(millis int64) bool { return f.found >= millis }
 
@@ -75,7 +86,7 @@ func (f *Finder) cohortsOf(s *Sighting) (cohorts [kinds]*cohort) {
 	for k := range kinds {
 		key := signatureOf(k, s.Client, &s.Traits)
 		c := f.cohorts[k][key]
-		if c == nil && key.length > 0 && s.Outcome.Passed() {
+		if c == nil && key.length > 0 && s.counts() {
 			evict.MakeRoom(f.cohorts[k], maxCohorts, worth)
 			// Only a program that keeps off people's pages gets the benefit of having been there first.
 			c = &cohort{native: s.Millis-f.started < startUp && !s.Intruding}
@@ -108,7 +119,7 @@ func (f *Finder) Observe(s *Sighting) {
 	dominant := f.dominant(cohorts[fingerprint])
 	loose, tight := s.suspicion(false, native, dominant), s.suspicion(true, native, dominant)
 	f.follow(s, cohorts, loose)
-	if s.Trace.weights = [kinds]uint8{}; !s.Outcome.Passed() {
+	if s.Trace.weights = [kinds]uint8{}; !s.counts() {
 		return
 	}
 	hash, n := s.Client.Hash(0), float32(s.Count)
@@ -122,6 +133,9 @@ func (f *Finder) Observe(s *Sighting) {
 			why = tight
 		}
 		t := tally{suspect: n * causeWeights[why], all: n}
+		if s.firm() {
+			t.firm = t.suspect
+		}
 		if why == none && (s.Familiar || (s.Device.Proven && !dominant) || (native && !s.Is(event.Browser))) {
 			t.clean = n
 		}
@@ -141,7 +155,7 @@ func (f *Finder) judge(k kind, c *cohort, s *Sighting, why cause) {
 		return
 	}
 	// A shape is taken even so, for the members whose own fingerprint is too rare to stand out.
-	if s.Millis-c.suspectSince < patience[k] || !c.suspicious() || (k != shape && !c.undiminished()) || len(f.rules) == maxRules {
+	if !c.convinced(k, s.Millis) || (k != shape && !c.undiminished()) || len(f.rules) == maxRules {
 		return
 	}
 	b := s.Trace.Member
@@ -167,15 +181,16 @@ func (f *Finder) follow(s *Sighting, cohorts [kinds]*cohort, why cause) {
 	if !t.Member.Active() {
 		t.Member = nil
 	}
+	if !f.Active() {
+		t.Hits = 0
+		return
+	}
 	var met *rule
 	if i := slices.IndexFunc(cohorts[:], func(c *cohort) bool { return c != nil && c.rule != nil }); i >= 0 {
 		met = cohorts[i].rule
 	}
 	if met == nil || s.Familiar || !met.fits(s, why) {
-		if t.Hits > 0 {
-			t.Hits--
-		}
-		if t.Hits == 0 {
+		if t.Hits = max(t.Hits-1, -doubtful); t.Hits <= 0 {
 			t.Member = nil
 		}
 		return

@@ -10,6 +10,8 @@ const (
 	span = 5
 	// The least that can be a botnet: suspect requests a second, and clients.
 	minRate, minClients = 5, 20
+	// So many firm suspects leave no doubt.
+	plain = 60
 	// surge is how many times its usual suspect rate a botnet sends.
 	surge = 5
 	// A program with so many clients in a usual minute is one of the site's own, such as its app.
@@ -17,14 +19,15 @@ const (
 )
 
 // tally weighs the requests that look like a botnet's against those that are known not to be.
-type tally struct{ suspect, clean, all float32 }
+// The firm ones are those whose client has had its chance to fetch assets.
+type tally struct{ suspect, firm, clean, all float32 }
 
 func (t *tally) add(other tally) {
-	*t = tally{max(t.suspect+other.suspect, 0), t.clean + other.clean, t.all + other.all}
+	*t = tally{max(t.suspect+other.suspect, 0), t.firm + other.firm, t.clean + other.clean, t.all + other.all}
 }
 
 func (t tally) times(factor float32) tally {
-	return tally{t.suspect * factor, t.clean * factor, t.all * factor}
+	return tally{t.suspect * factor, t.firm * factor, t.clean * factor, t.all * factor}
 }
 
 // crowd counts distinct clients roughly, up to about a hundred.
@@ -38,15 +41,16 @@ func (c crowd) size() int { return bits.OnesCount64(c[0]) + bits.OnesCount64(c[1
 
 // cohort is all the requests with one signature.
 type cohort struct {
-	// usual is per second.
-	recent, minute, usual tally
-	second                int64
+	// usual is per second, as is waiting, the minute before this one: an attack may have begun in its last moments.
+	recent, minute, waiting, usual tally
+	second                         int64
 	// suspects are the clients of this ten seconds and of the last, and clients all those of this minute.
 	suspects           [2]crowd
 	clients            crowd
 	inSecond, inLast   float32
 	suspectSince, seen int64
-	// learned says that usual holds something.
+	// calm counts the minutes that have been settled in a row, and crowded those with a fleet of clients.
+	calm, crowded   uint8
 	learned, native bool
 	rule            *rule
 }
@@ -87,7 +91,9 @@ func (c *cohort) add(t tally, clientHash uint32) {
 
 // suspicious reports whether the cohort has surged, from many clients, with far fewer real ones than usual.
 func (c *cohort) suspicious() bool {
-	if c.recent.suspect < span*max(minRate, surge*c.usual.suspect) || c.suspects[0].with(c.suspects[1]).size() < minClients {
+	// Fewer clients will do if together they send as much as twenty that are fast.
+	clients := c.suspects[0].with(c.suspects[1]).size()
+	if c.recent.suspect < span*max(minRate, surge*c.usual.suspect) || (clients < minClients && (clients < minClients/3 || c.recent.firm < plain)) {
 		return false
 	}
 	odds := float32(9)
@@ -97,19 +103,33 @@ func (c *cohort) suspicious() bool {
 	return c.recent.suspect >= odds*c.recent.clean
 }
 
-// undiminished reports whether the last second was like those before, as it is not once a narrower rule has taken hold.
-func (c *cohort) undiminished() bool { return c.inLast >= 0.5*c.recent.suspect/span }
+// convinced reports whether it has been suspicious for long enough.
+func (c *cohort) convinced(k kind, millis int64) bool {
+	wait := patience[k]
+	if c.recent.firm >= max(plain, c.recent.suspect/3) {
+		wait -= patience[block]
+	}
+	return millis-c.suspectSince >= wait && c.suspicious()
+}
 
-// settle makes the last minute a part of what is usual.
+// undiminished reports whether the last second was like those before, as it is not once a narrower rule has taken hold.
+func (c *cohort) undiminished() bool { return max(c.inLast, c.inSecond) >= 0.5*c.recent.suspect/span }
+
+// settle makes the minute before last a part of what is usual.
 func (c *cohort) settle(seconds float32, tainted bool) {
-	if !tainted && c.rule == nil && c.suspectSince == 0 {
+	if c.clients.size() < fleet {
+		c.crowded = 0
+	}
+	if tainted || c.rule != nil || c.suspectSince != 0 {
+		c.calm, c.crowded = 0, 0
+	} else if c.calm, c.crowded = min(c.calm+1, 2), min(c.crowded+1, 3); c.calm == 2 {
 		weight := float32(0.2)
 		if !c.learned {
 			weight = 1
 		}
 		c.usual = c.usual.times(1 - weight)
-		c.usual.add(c.minute.times(weight / seconds))
-		c.learned, c.native = true, c.native || c.clients.size() >= fleet
+		c.usual.add(c.waiting.times(weight))
+		c.learned, c.native = true, c.native || c.crowded == 3
 	}
-	c.minute, c.clients = tally{}, crowd{}
+	c.waiting, c.minute, c.clients = c.minute.times(1/seconds), tally{}, crowd{}
 }

@@ -59,7 +59,7 @@ func (r *rule) fits(s *Sighting, why cause) bool {
 }
 
 // hitsToJoin is higher where a person whose browser has cached the assets would match page after page.
-func (r *rule) hitsToJoin(s *Sighting) uint8 {
+func (r *rule) hitsToJoin(s *Sighting) int8 {
 	if s.Is(event.Browser) && s.Is(event.Referred) && r.cause == bare && r.cleared > 0 {
 		return 4
 	}

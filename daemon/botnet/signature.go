@@ -28,7 +28,7 @@ func (k kind) isNetwork() bool { return k == block || k == provider }
 
 // patience is for how many milliseconds a cohort must look like a botnet. A real crowd needs a moment to fetch its
 // assets, and a wide cohort waits to see whether a narrow one explains it.
-var patience = [kinds]int64{block: 2000, exact: 3000, shape: 3000, fingerprint: 5000, provider: 6000}
+var patience = [kinds]int64{block: 2000, exact: 2500, shape: 3000, fingerprint: 5000, provider: 6000}
 
 // signature is what the requests of a cohort share, as the edge names it. lua/spec/vectors/rungs.json pins it.
 type signature struct {

@@ -48,6 +48,16 @@ func (s *Sighting) looping() bool {
 	return (p.Made >= 1 && p.Trail.Shape == s.Shape && p.Trail.Idle(s.Millis) >= 1000) || (p.Made >= 2 && s.Millis-p.First >= 4000)
 }
 
+// counts is false for what has been refused, unless it was a program that defence shed. A browser that is shed
+// has no page to show itself with.
+func (s *Sighting) counts() bool {
+	return s.Outcome.Passed() || (s.Outcome.Shedding() && !s.Is(event.Browser))
+}
+
+func (s *Sighting) firm() bool {
+	return s.Device.Made >= 2 && (!s.Is(event.Browser) || (s.Is(event.Page) && s.Device.Share(profile.Pages) > 0.9))
+}
+
 func (s *Sighting) mechanical() bool {
 	if !s.Is(event.Page) || s.Device.Share(profile.Pages) < 0.8 || s.Millis-s.Device.First < 3000 {
 		return false
@@ -75,14 +85,16 @@ func (s *Sighting) suspicion(tight, native, dominant bool) cause {
 		return none
 	case s.Bare && s.Norm.Known():
 		return bare
-	case !tight && !s.looping():
+	case !tight && !s.Sensitive && !s.looping():
 		return none
 	case s.Error:
 		return probing
-	case s.Bare && (s.Is(event.Page) || !s.Is(event.Referred)):
-		return bare
 	case !browser && !s.Promo:
 		return program
+	case !tight && !s.looping():
+		return none
+	case s.Bare && (s.Is(event.Page) || !s.Is(event.Referred)):
+		return bare
 	case browser && !s.Promo && s.Device.Made >= 2 && s.Device.Share(profile.Unreferred) > 0.9 && s.Norms.HasReferers():
 		return unreferred
 	case dominant && !s.Promo && s.mechanical():
@@ -96,7 +108,7 @@ type Trace struct {
 	// Member is the botnet that it belongs to, or nil.
 	Member *Botnet
 	// Hits rises with each request that has a botnet's signature, and falls with the others.
-	Hits uint8
+	Hits int8
 	// Marked says that it has been a member.
 	Marked bool
 
@@ -116,4 +128,4 @@ func (t *Trace) Met() *Botnet {
 }
 
 // Cleared reports whether the device has shown itself to be no bot.
-func (t *Trace) Cleared(p *profile.Profile) bool { return p.Proven && t.Hits == 0 }
+func (t *Trace) Cleared(p *profile.Profile) bool { return p.Proven && t.Hits <= 0 }

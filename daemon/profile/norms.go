@@ -22,11 +22,11 @@ type usage struct{ requests, browsers, proven, errors float32 }
 
 // Norm is how one shape of request is used.
 type Norm struct {
-	// The last minute is held apart, since an attack in it may not have been noticed yet.
-	usual, latest usage
-	people        uint8
-	page          bool
-	seen          int64
+	// The last two minutes are held apart, since an attack in them may not have been noticed yet.
+	usual, waiting, latest usage
+	people                 uint8
+	page                   bool
+	seen                   int64
 }
 
 // Known reports whether enough browsers have used the shape for its norm to mean something.
@@ -133,14 +133,16 @@ func (n *Norms) Prove(r *Request, shape uint32) {
 	n.people[r.Fingerprint] = sighting{n.people[r.Fingerprint].count + 1, r.Millis}
 }
 
-// Settle makes the last minute a part of what is usual, unless it is tainted.
+// Settle makes the minute before last a part of what is usual. A tainted minute drops both.
 func (n *Norms) Settle(millis int64, tainted bool) {
 	for shape, norm := range n.shapes {
-		if u, l := &norm.usual, norm.latest; !tainted && l.requests > 0 {
+		if u, l := &norm.usual, norm.waiting; !tainted && l.requests > 0 {
 			keep := min(memory/(u.requests+l.requests), 1)
 			*u = usage{(u.requests + l.requests) * keep, (u.browsers + l.browsers) * keep, (u.proven + l.proven) * keep, (u.errors + l.errors) * keep}
 		}
-		norm.latest = usage{}
+		if norm.waiting, norm.latest = norm.latest, (usage{}); tainted {
+			norm.waiting = usage{}
+		}
 		if idle := millis - norm.seen; idle > normLife || (idle > 3600_000 && norm.usual.requests < enough) {
 			delete(n.shapes, shape)
 		}

@@ -179,6 +179,8 @@ func (p *Profile) addDynamic(r *Request, n float32) {
 	}
 	if r.FailedLogin {
 		p.FailedLogins += n
+	} else if r.Login && p.Proven {
+		p.FailedLogins /= 2 // a person has remembered the password
 	}
 }
 

@@ -179,10 +179,14 @@ func (a *Assessor) follow(address *subject, e *event.Event, setting *Setting, mi
 	if who.Add(&r); proving {
 		a.prove(who, &r)
 	}
+	// What it was held back for has been shown to be wrong.
+	if (member.Active() && who.trace.Member == nil) || (r.Login && !r.FailedLogin && who.Proven) {
+		who.raised, who.score = 0, 0
+	}
 	if device != nil {
 		a.share(address, device, &r, setting)
 	}
-	urgent := r.FailedLogin || proving || member != who.trace.Member || r.Sensitive
+	urgent := r.Login || proving || member != who.trace.Member || r.Sensitive
 	for _, s := range []*subject{device, address} {
 		if s == nil {
 			continue
@@ -199,7 +203,7 @@ func (a *Assessor) follow(address *subject, e *event.Event, setting *Setting, mi
 // place shows a dynamic request to the site's norms and to the search for botnets.
 func (a *Assessor) place(who *subject, r *profile.Request, setting *Setting, norm *profile.Norm) {
 	who.Advance(r.Millis)
-	if r.Outcome.Passed() && who.score < setting.observe && who.Count(profile.Dynamic) < 30 && who.trace.Hits == 0 {
+	if r.Outcome.Passed() && who.score < setting.observe && who.Count(profile.Dynamic) < 30 && who.trace.Hits <= 0 {
 		a.norms.Add(r, &who.Profile, norm)
 	}
 	if setting.Rules.Botnets {
@@ -218,13 +222,13 @@ func (a *Assessor) familiar(s *subject, millis int64) bool {
 	if s.First == 0 {
 		s.regular = s.id.Device == 0 && (a.Regulars.Has(s.id.Client) || a.Habits[s.id.Client] != nil)
 	}
-	return s.regular || (s.First != 0 && s.trace.Hits == 0 && millis-s.First >= familiarAfter)
+	return s.regular || (s.First != 0 && s.trace.Hits <= 0 && millis-s.First >= familiarAfter && !a.Botnets.Arrived(s.First))
 }
 
 // Calm reports whether a client has had nothing to do with the ladder or a botnet lately.
 func (a *Assessor) Calm(id client.ID) bool {
 	s := a.subjects[rung.Subject{Client: id}]
-	return s == nil || (!s.sent.Observed && !s.trace.Marked && s.trace.Hits == 0)
+	return s == nil || (!s.sent.Observed && !s.trace.Marked && s.trace.Hits <= 0)
 }
 
 // prove is for a subject that has just fetched its first asset.
@@ -232,10 +236,7 @@ func (a *Assessor) prove(s *subject, r *profile.Request) {
 	if s.Made > 0 && s.Made < 30 {
 		a.norms.Prove(r, s.Trail.Shape)
 	}
-	wasMember := s.trace.Member != nil
-	if a.Botnets.Prove(r, &s.trace); wasMember && s.trace.Member == nil {
-		s.score = 0
-	}
+	a.Botnets.Prove(r, &s.trace)
 }
 
 func (a *Assessor) keepHabit(s *subject, r *profile.Request, setting *Setting) {
@@ -254,7 +255,7 @@ func (a *Assessor) keepHabit(s *subject, r *profile.Request, setting *Setting) {
 
 // habitsFor returns the habits that a subject's last minute may teach, which is none unless it was calm.
 func (a *Assessor) habitsFor(s *subject) profile.Habits {
-	if s.setting == nil || s.score >= s.setting.observe || s.trace.Hits > 0 {
+	if s.setting == nil || s.score >= s.setting.observe || s.trace.Hits > 0 || s.FailedLogins > max(0.9*s.Logins, 0.5) {
 		return nil
 	}
 	return a.Habits

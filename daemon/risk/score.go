@@ -56,7 +56,7 @@ func (f *facts) tireless() float32 {
 	// A page may make many calls of its own.
 	calls := 1 + 2*(1-max(f.Share(profile.Pages), f.Share(profile.Unreferred)))
 	return max(
-		ramp(busy, 4, 7)*ramp(lately/calls, 7, 14), ramp(burst/calls, 30, 60),
+		ramp(busy, 4, 7)*ramp(lately/calls, 7, 14), ramp(burst/calls/calls, 10, 22),
 		ramp(busyLonger, 6, 10)*ramp(f.Count(profile.Dynamic)/calls, 15, 30),
 	)
 }
@@ -68,12 +68,21 @@ func (f *facts) hurried() float32 {
 		limit = min(limit, float32(f.setting.Ordinary))
 	}
 	burst, _ := f.Recent(3)
-	return max(ramp(f.Sustained(), max(1.5, limit/2), max(3, limit*0.75)), ramp(burst, max(50, 3*limit), max(100, 6*limit)))
+	sudden := max(50, 3*limit)
+	if f.Share(profile.Intruding) > 0.5 {
+		sudden = max(15, 2*limit)
+	}
+	return max(ramp(f.Sustained(), max(1.5, limit/2), max(3, limit*0.75)), ramp(burst, sudden, 2*sudden))
 }
 
 func (f *facts) weigh() (e evidence) {
 	e.Botnet = min(f.hits, 1)
-	e.FailedLogins = ramp(f.FailedLogins, 1.9, 5.9) * ramp(f.FailedLogins/max(f.Logins, 1), 0.5, 0.8)
+	// People who have forgotten a password get two tries more.
+	tries := float32(1.9)
+	if f.Proven {
+		tries += 2
+	}
+	e.FailedLogins = ramp(f.FailedLogins, tries, tries+4) * ramp(f.FailedLogins/max(f.Logins, 1), 0.5, 0.8)
 	if f.Count(profile.Dynamic) < 4 && f.hits == 0 {
 		return e
 	}
@@ -93,13 +102,16 @@ func (f *facts) weigh() (e evidence) {
 	if ordinary := float32(f.setting.Ordinary) * f.allowance; ordinary > 0 && f.rate()*60 > 2*f.usual {
 		e.Rate = max(e.Rate, ramp(f.rate()/max(ordinary, 1), 1, 2))
 	}
-	errors := f.Count(profile.Errors)
-	e.Errors = ramp(errors, 5, 10) * ramp(errors/max(f.Count(profile.Served), 1), 0.4, 0.7) * max(ramp(spread, 0.5, 0.8), effort*e.Rate)
+	errors, few := f.Count(profile.Errors), float32(5)
+	if browser && !f.Proven {
+		few = 3 // a crawler or a page may run into dead links, but a person stops following them
+	}
+	e.Errors = ramp(errors, few, 2*few) * ramp(errors/max(f.Count(profile.Served), 1), 0.4, 0.7) * max(ramp(spread, 0.5, 0.8), effort*e.Rate)
 	e.Defiance = ramp(f.defiant, 10, 60)
 	sensitive := ramp(f.Share(profile.Sensitive), 0.2, 0.4)
 	if f.usualSensitive > 0 {
-		unusual := max(8, 2.7*f.usualSensitive)
-		e.Habit = sensitive * ramp(f.sensitive, 0.7*unusual, unusual)
+		unusual := max(10, 2.7*f.usualSensitive)
+		e.Habit = sensitive * ramp(f.sensitive, 0.8*unusual, unusual)
 	}
 	if !f.informed {
 		repetition, effort = 0, 0
