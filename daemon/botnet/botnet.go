@@ -88,8 +88,7 @@ func (f *Finder) cohortsOf(s *Sighting) (cohorts [kinds]*cohort) {
 		c := f.cohorts[k][key]
 		if c == nil && key.length > 0 && s.counts() {
 			evict.MakeRoom(f.cohorts[k], maxCohorts, worth)
-			// Only a program that keeps off people's pages gets the benefit of having been there first.
-			c = &cohort{native: s.Millis-f.started < startUp && !s.Intruding}
+			c = &cohort{founder: s.Millis-f.started < startUp}
 			f.cohorts[k][key] = c
 		}
 		cohorts[k] = c
@@ -115,7 +114,8 @@ func (f *Finder) Observe(s *Sighting) {
 		f.started, f.settled = s.Millis, s.Millis
 	}
 	cohorts := f.cohortsOf(s)
-	native := cohorts[exact] != nil && cohorts[exact].native && !s.Intruding
+	// Having been there first counts only for a program that keeps off people's pages.
+	native := cohorts[exact] != nil && (cohorts[exact].native || (cohorts[exact].founder && !s.Intruding))
 	dominant := f.dominant(cohorts[fingerprint])
 	loose, tight := s.suspicion(false, native, dominant), s.suspicion(true, native, dominant)
 	f.follow(s, cohorts, loose)
@@ -138,6 +138,9 @@ func (f *Finder) Observe(s *Sighting) {
 		}
 		if why == none && (s.Familiar || (s.Device.Proven && !dominant) || (native && !s.Is(event.Browser))) {
 			t.clean = n
+		}
+		if s.Login && !s.FailedLogin && (s.Is(event.Browser) || why == none) {
+			t = tally{clean: n * causeWeights[guessing], all: n}
 		}
 		c.advance(s.Millis)
 		if c.add(t, hash); why != none && c.rule == nil {

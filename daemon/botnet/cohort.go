@@ -15,7 +15,7 @@ const (
 	// surge is how many times its usual suspect rate a botnet sends.
 	surge = 5
 	// A program with so many clients in a usual minute is one of the site's own, such as its app.
-	fleet = 10
+	fleet = 25
 )
 
 // tally weighs the requests that look like a botnet's against those that are known not to be.
@@ -50,9 +50,10 @@ type cohort struct {
 	inSecond, inLast   float32
 	suspectSince, seen int64
 	// calm counts the minutes that have been settled in a row, and crowded those with a fleet of clients.
-	calm, crowded   uint8
-	learned, native bool
-	rule            *rule
+	calm, crowded uint8
+	// founder says that it was there as the daemon started, and has not been watched for long since.
+	learned, native, founder bool
+	rule                     *rule
 }
 
 func fade(seconds int64, span float64) float32 {
@@ -129,7 +130,8 @@ func (c *cohort) settle(seconds float32, tainted bool) {
 		}
 		c.usual = c.usual.times(1 - weight)
 		c.usual.add(c.waiting.times(weight))
-		c.learned, c.native = true, c.native || c.crowded == 3
+		c.native, c.founder = c.native || c.crowded == 3, c.founder && !c.learned
+		c.learned = true
 	}
 	c.waiting, c.minute, c.clients = c.minute.times(1/seconds), tally{}, crowd{}
 }

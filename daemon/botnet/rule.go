@@ -82,7 +82,7 @@ func (r *rule) gate(millis int64, norms *profile.Norms) rung.Gate {
 	switch {
 	case age >= learning && r.cleared >= 1.5 && r.newcomers/span < 10*r.cleared/60:
 		return rung.Open
-	case age >= exclusive && byFingerprint && r.mayBan && !r.people && (!r.browser || (norms.HasAssets() && !norms.UsedByPeople(r.fingerprint))):
+	case age >= exclusive && byFingerprint && r.mayBan && !r.people && (!r.browser || (norms.HasProof() && !norms.UsedByPeople(r.fingerprint))):
 		return rung.Shut
 	}
 	return rung.Challenge

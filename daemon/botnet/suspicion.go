@@ -10,7 +10,6 @@ type Sighting struct {
 	*profile.Request
 	Device *profile.Profile
 	Trace  *Trace
-	Norms  *profile.Norms
 	// Norm is that of the request's shape, or nil.
 	Norm *profile.Norm
 	// Familiar says that the device has used the site calmly for a while.
@@ -93,9 +92,9 @@ func (s *Sighting) suspicion(tight, native, dominant bool) cause {
 		return program
 	case !tight && !s.looping():
 		return none
-	case s.Bare && (s.Is(event.Page) || !s.Is(event.Referred)):
+	case s.Bare && (s.Is(event.Page) || s.Unreferred):
 		return bare
-	case browser && !s.Promo && s.Device.Made >= 2 && s.Device.Share(profile.Unreferred) > 0.9 && s.Norms.HasReferers():
+	case browser && !s.Promo && s.Device.Made >= 2 && s.Device.Share(profile.Unreferred) > 0.9:
 		return unreferred
 	case dominant && !s.Promo && s.mechanical():
 		return scripted

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tideweir/tideweir/daemon/decision"
@@ -32,7 +33,7 @@ func (j *Judge) record(e *event.Event, setting *risk.Setting) {
 	case kind.Action == "throttle":
 		reason = func() string { return with("over the limit: " + setting.Limit.Why(route)) }
 	default:
-		reason = behaviour
+		reason = func() string { return cmp.Or(behaviour(), "its risk was higher a moment ago") }
 	}
 	j.Runs.Add(kind, e.Time, int64(e.Count), reason)
 }

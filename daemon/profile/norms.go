@@ -40,8 +40,8 @@ func (n *Norm) Peopled() bool {
 // Page reports whether people use the shape, and see it as a page.
 func (n *Norm) Page() bool { return n.Peopled() && n.page }
 
-// HasAssets reports whether the browsers that use the shape are seen to fetch assets.
-func (n *Norm) HasAssets() bool { return n.usual.proven >= n.usual.browsers/4 }
+// HasProof reports whether the browsers that use the shape are seen to fetch assets.
+func (n *Norm) HasProof() bool { return n.usual.proven >= n.usual.browsers/4 }
 
 // Fails reports whether a 403 or a 404 is a usual answer.
 func (n *Norm) Fails() bool {
@@ -59,9 +59,12 @@ type Norms struct {
 	// people counts, by fingerprint, the devices that were seen to be browsers.
 	people map[uint32]sighting
 	// jumps counts steps from one route to another, and departures all those from a route.
-	jumps                     map[[2]uint32]float32
-	departures                map[uint32]float32
-	devices, proven, referred int
+	jumps      map[[2]uint32]float32
+	departures map[uint32]float32
+	// proven counts the devices that have shown themselves browsers, and served those that did so by an asset.
+	devices, proven, served int
+	// browsed counts the requests of browsers that have been here before, and referred those with a referer.
+	browsed, referred int
 }
 
 // NewNorms returns the norms of a site about which nothing is known.
@@ -70,13 +73,16 @@ func NewNorms() *Norms {
 }
 
 // Informed reports whether there have been others to compare a client with.
-func (n *Norms) Informed() bool { return n.devices >= 2*enough || n.HasAssets() }
+func (n *Norms) Informed() bool { return n.devices >= 2*enough || n.HasProof() }
+
+// HasProof reports whether browsers can be told here by what their pages fetch.
+func (n *Norms) HasProof() bool { return n.proven >= enough }
 
 // HasAssets reports whether this Nginx serves browsers their assets.
-func (n *Norms) HasAssets() bool { return n.proven >= enough }
+func (n *Norms) HasAssets() bool { return n.served >= max(enough, n.proven/10) }
 
 // HasReferers reports whether the site's pages let browsers say where they came from.
-func (n *Norms) HasReferers() bool { return n.referred >= 4*enough }
+func (n *Norms) HasReferers() bool { return n.referred >= max(4*enough, n.browsed/4) }
 
 // Of returns the norm of a shape, or nil.
 func (n *Norms) Of(shape uint32) *Norm { return n.shapes[shape] }
@@ -106,8 +112,10 @@ func (n *Norms) Add(r *Request, p *Profile, norm *Norm) {
 			norm.prove()
 		}
 		norm.page = norm.page || r.Is(event.Page)
-		if r.Is(event.Referred) {
-			n.referred++
+		if p.Made > 0 {
+			if n.browsed++; r.Is(event.Referred) {
+				n.referred++
+			}
 		}
 	}
 	if p.Made == 0 {
@@ -125,7 +133,9 @@ func (n *Norm) prove() {
 
 // Prove notes that a device has just shown itself a browser, after a request of a shape.
 func (n *Norms) Prove(r *Request, shape uint32) {
-	n.proven++
+	if n.proven++; !r.Call {
+		n.served++
+	}
 	if norm := n.shapes[shape]; norm != nil {
 		norm.prove()
 	}

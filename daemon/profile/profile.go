@@ -20,6 +20,7 @@ const (
 	Writes
 	Sensitive
 	LoggedOut
+	// Unreferred has no referer on a site whose visitors have.
 	Unreferred
 	Browser
 	Posing
@@ -53,9 +54,11 @@ var Horizons = [...]float32{minute, 5 * minute, 10 * minute, 30 * minute}
 type Request struct {
 	*event.Event
 	// Millis is its Unix time.
-	Millis                        int64
-	Sensitive, Login, FailedLogin bool
-	Error, Intruding, Bare, Jump  bool
+	Millis                                   int64
+	Sensitive, Login, FailedLogin            bool
+	Error, Intruding, Bare, Jump, Unreferred bool
+	// Call is one that a page has made as it loaded. It stands for an asset on a site that serves none.
+	Call bool
 }
 
 // IsAsset is false for one that is missing and that no page asked for, which is a probe like any other.
@@ -63,7 +66,7 @@ func (r *Request) IsAsset() bool { return r.Is(event.Asset) && (!r.Error || r.Is
 
 // Proves reports whether the request shows a browser at work on a page.
 func (r *Request) Proves() bool {
-	return r.Marks&(event.Asset|event.Icon|event.Browser) == event.Asset|event.Browser && (r.Status < 400 || !r.Outcome.Passed())
+	return (r.Call || (r.Is(event.Asset) && !r.Is(event.Icon))) && (r.Status < 400 || !r.Outcome.Passed())
 }
 
 // Profile is ready for use as it is.
@@ -140,14 +143,13 @@ func (p *Profile) Add(r *Request) {
 	for i := range p.longer {
 		p.longer[i] += n
 	}
-	if r.IsAsset() {
-		if r.Proves() {
-			p.counts[Assets] += n
-			p.Proven = true
-		}
-		return
+	if r.Proves() {
+		p.counts[Assets] += n
+		p.Proven = true
 	}
-	p.addDynamic(r, n)
+	if !r.IsAsset() {
+		p.addDynamic(r, n)
+	}
 }
 
 func (p *Profile) addDynamic(r *Request, n float32) {
@@ -161,7 +163,7 @@ func (p *Profile) addDynamic(r *Request, n float32) {
 	gated := r.Outcome.Gated() && !r.Outcome.Shadow()
 	for count, holds := range [...]bool{
 		Dynamic: true, Pages: r.Is(event.Page), Writes: r.Is(event.Write), Sensitive: r.Sensitive, LoggedOut: r.Is(event.LoggedOut),
-		Unreferred: !r.Is(event.Referred), Browser: r.Is(event.Browser), Posing: r.Is(event.Posing), Intruding: r.Intruding, Bare: r.Bare,
+		Unreferred: r.Unreferred, Browser: r.Is(event.Browser), Posing: r.Is(event.Posing), Intruding: r.Intruding, Bare: r.Bare,
 		Jumps: r.Jump, Direct: r.Is(event.Direct), NewConnections: r.Is(event.NewConnection), Served: r.Outcome.Passed(), Errors: r.Error,
 		OverLimit: r.Outcome == event.Throttled || r.Outcome == event.WouldThrottle, Unanswered: gated,
 	} {

@@ -3,6 +3,8 @@ package profile
 import (
 	"math"
 	"math/bits"
+
+	"github.com/tideweir/tideweir/daemon/event"
 )
 
 const steps = 16
@@ -15,12 +17,13 @@ type Trail struct {
 	at                     int64
 	urls, paths, intervals [steps]uint16
 	next, length           uint8
+	page                   bool
 }
 
 func (t *Trail) add(r *Request) {
 	t.urls[t.next], t.paths[t.next] = fold(r.Path*31+r.Query), fold(r.Path)
 	t.intervals[t.next] = uint16(min(max(r.Millis-t.at, 0)/int64(r.Count), math.MaxUint16))
-	t.at, t.Route, t.Shape = max(t.at, r.Millis), r.Route, r.Shape
+	t.at, t.Route, t.Shape, t.page = max(t.at, r.Millis), r.Route, r.Shape, r.Is(event.Page)
 	t.next, t.length = (t.next+1)%steps, min(t.length+1, steps)
 }
 
@@ -28,6 +31,9 @@ func fold(hash uint32) uint16 { return uint16(hash * 2654435761 >> 16) }
 
 // Idle returns the milliseconds from the last request to a time.
 func (t *Trail) Idle(millis int64) int64 { return millis - t.at }
+
+// Loading reports whether the last request was for a page, and only just.
+func (t *Trail) Loading(millis int64) bool { return t.page && t.Idle(millis) < 2500 }
 
 // URLEntropy is 0 when the requests were all for one URL, and 1 when no two were.
 func (t *Trail) URLEntropy() float32 { return entropy(t.urls[:t.length]) }

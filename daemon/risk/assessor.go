@@ -148,11 +148,13 @@ func (a *Assessor) read(e *event.Event, setting *Setting, who *subject, norm *pr
 	passed, browser := e.Outcome.Passed(), e.Is(event.Browser)
 	r := profile.Request{
 		Event: e, Millis: millis, Sensitive: setting.Route.Sensitive,
-		Error:     passed && (e.Status == http.StatusForbidden || e.Status == http.StatusNotFound) && !norm.Fails(),
-		Intruding: !browser && !e.Is(event.Crawler) && norm.Page(),
-		Bare:      browser && a.norms.HasAssets() && (!norm.Known() || norm.HasAssets()),
-		Jump:      who.Made > 0 && who.Trail.Route != e.Route && a.norms.Unusual(who.Trail.Route, e.Route),
+		Error:      passed && (e.Status == http.StatusForbidden || e.Status == http.StatusNotFound) && !norm.Fails(),
+		Intruding:  !browser && !e.Is(event.Crawler) && norm.Page(),
+		Bare:       browser && a.norms.HasProof() && (!norm.Known() || norm.HasProof()),
+		Unreferred: !e.Is(event.Referred) && a.norms.HasReferers(),
+		Jump:       who.Made > 0 && who.Trail.Route != e.Route && a.norms.Unusual(who.Trail.Route, e.Route),
 	}
+	r.Call = browser && !e.Is(event.Page|event.Asset|event.Write) && !r.Unreferred && !a.norms.HasAssets() && who.Trail.Loading(millis)
 	if failures := setting.Rules.FailedLogin; failures != nil {
 		r.Login = passed && (e.Is(event.Write) || setting.Route.Risk.FailedLogin != nil)
 		r.FailedLogin = r.Login && slices.Contains(failures, policy.Status(e.Status))
@@ -173,12 +175,13 @@ func (a *Assessor) follow(address *subject, e *event.Event, setting *Setting, mi
 	}
 	r := a.read(e, setting, who, norm, millis)
 	member, proving := who.trace.Member, !who.Proven && r.Proves()
+	if proving {
+		a.prove(who, &r)
+	}
 	if !r.IsAsset() {
 		a.place(who, &r, setting, norm)
 	}
-	if who.Add(&r); proving {
-		a.prove(who, &r)
-	}
+	who.Add(&r)
 	// What it was held back for has been shown to be wrong.
 	if (member.Active() && who.trace.Member == nil) || (r.Login && !r.FailedLogin && who.Proven) {
 		who.raised, who.score = 0, 0
@@ -208,7 +211,7 @@ func (a *Assessor) place(who *subject, r *profile.Request, setting *Setting, nor
 	}
 	if setting.Rules.Botnets {
 		a.Botnets.Observe(&botnet.Sighting{
-			Request: r, Device: &who.Profile, Trace: &who.trace, Norms: a.norms, Norm: norm, Familiar: a.familiar(who, r.Millis),
+			Request: r, Device: &who.Profile, Trace: &who.trace, Norm: norm, Familiar: a.familiar(who, r.Millis),
 			Promo: setting.Limit.Promoted(), Shadow: setting.shadow(), MayBan: *setting.AutoBan.Enabled, RouteName: setting.Route.Name,
 		})
 	}
@@ -233,10 +236,11 @@ func (a *Assessor) Calm(id client.ID) bool {
 
 // prove is for a subject that has just fetched its first asset.
 func (a *Assessor) prove(s *subject, r *profile.Request) {
-	if s.Made > 0 && s.Made < 30 {
+	if r.Is(event.Browser) && s.Made > 0 && s.Made < 30 {
 		a.norms.Prove(r, s.Trail.Shape)
 	}
 	a.Botnets.Prove(r, &s.trace)
+	s.Proven = true
 }
 
 func (a *Assessor) keepHabit(s *subject, r *profile.Request, setting *Setting) {

@@ -42,7 +42,7 @@ func (a *Assessor) deviceOf(address *subject, e *event.Event) *subject {
 		if address.cookie == 0 {
 			address.cookie = e.Cookie
 		}
-		if e.Fingerprint == address.fingerprint && (e.Cookie == 0 || e.Cookie == address.cookie) {
+		if e.Fingerprint == address.fingerprint && (e.Cookie == 0 || e.Cookie == address.cookie) && !address.mayBeMany() {
 			return nil
 		}
 		a.split(address)
@@ -50,6 +50,11 @@ func (a *Assessor) deviceOf(address *subject, e *event.Event) *subject {
 	device := a.subject(rung.Subject{Client: e.Client, Device: e.Device()})
 	device.fingerprint, device.cookie = e.Fingerprint, e.Cookie
 	return device
+}
+
+// mayBeMany reports whether a subject could be several people whose browsers are alike, and have no cookie.
+func (s *subject) mayBeMany() bool {
+	return s.cookie == 0 && s.Last-s.First >= familiarAfter && s.Made >= 50 && s.Count(profile.Assets) >= 1
 }
 
 // split hands all that an address has done so far to its first device.
@@ -71,12 +76,13 @@ func (a *Assessor) share(address, device *subject, r *profile.Request, setting *
 	if !r.IsAsset() {
 		c.loudest.Add(device.id.Device, r.Count)
 	}
-	if device.score >= setting.observe || device.trace.Hits > 0 {
+	// Guesses that are spread over many devices still add up at their address.
+if device.score >= setting.observe || device.trace.Hits > 0 || (r.FailedLogin && address.score >= setting.observe) {
 		delete(c.people, device.id.Device)
 	} else if device.setting != nil || r.Is(event.Browser) {
 		c.note(device, address, r.Millis)
 	}
-	if _, person := c.people[device.id.Device]; !person && device.score < setting.challenge && r.Millis >= device.bannedUntil {
+	if _, person := c.people[device.id.Device]; (!person || r.Login) && device.score < setting.challenge && r.Millis >= device.bannedUntil {
 		c.strangers.Add(r)
 	}
 }
@@ -188,6 +194,9 @@ func (a *Assessor) hasBystanders(address, culprit *subject) bool {
 	c := address.crowd
 	if c == nil || len(c.people) >= 2 || culprit == nil {
 		return c != nil && len(c.people) >= 2
+	}
+	if culprit.mayBeMany() {
+		return true
 	}
 	for _, id := range c.calm {
 		other := a.subjects[rung.Subject{Client: address.id.Client, Device: id}]

@@ -76,7 +76,8 @@ func (st *standing) move(f *facts, millis int64) {
 		}
 	}
 	since(st.over >= degradeAt || (st.degradedSince != 0 && st.over >= 1.2), &st.degradedSince)
-	since(fresh >= s.ban, &st.condemnedSince)
+	// Belonging to a botnet is a guess from what others do, and bans nobody.
+	since(fresh >= s.ban && f.hits == 0, &st.condemnedSince)
 }
 
 // scoreAt returns the score as the subject's next request would find it, were that a harmless one.

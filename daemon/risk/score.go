@@ -57,7 +57,7 @@ func (f *facts) tireless() float32 {
 	calls := 1 + 2*(1-max(f.Share(profile.Pages), f.Share(profile.Unreferred)))
 	return max(
 		ramp(busy, 4, 7)*ramp(lately/calls, 7, 14), ramp(burst/calls/calls, 10, 22),
-		ramp(busyLonger, 6, 10)*ramp(f.Count(profile.Dynamic)/calls, 15, 30),
+		ramp(busyLonger, 6, 10)*ramp(f.Count(profile.Dynamic)/calls/calls, 15, 30),
 	)
 }
 
@@ -68,11 +68,11 @@ func (f *facts) hurried() float32 {
 		limit = min(limit, float32(f.setting.Ordinary))
 	}
 	burst, _ := f.Recent(3)
-	sudden := max(50, 3*limit)
+	steady, sudden := max(2, limit/2), max(50, 3*limit)
 	if f.Share(profile.Intruding) > 0.5 {
-		sudden = max(15, 2*limit)
+		steady, sudden = max(2, limit/10), max(15, limit)
 	}
-	return max(ramp(f.Sustained(), max(1.5, limit/2), max(3, limit*0.75)), ramp(burst, sudden, 2*sudden))
+	return max(ramp(f.Sustained(), steady, 1.5*steady), ramp(burst, sudden, 2*sudden))
 }
 
 func (f *facts) weigh() (e evidence) {
@@ -136,7 +136,7 @@ func (f *facts) weigh() (e evidence) {
 
 func (f *facts) weighBrowser(e *evidence, effort, repetition float32) {
 	unreferred := ramp(f.Share(profile.Unreferred), 0.6, 0.9)
-	bare := ramp(f.Share(profile.Bare), 0.3, 0.6) * (1 - ramp(f.Count(profile.Assets)/f.Count(profile.Dynamic), 0.05, 0.4))
+	bare := ramp(f.Share(profile.Bare), 0.3, 0.6) * (1 - ramp(f.Count(profile.Assets)/f.Count(profile.Dynamic), 0.03, 0.15))
 	if f.Proven {
 		// An application that has loaded makes its calls with no more assets.
 		bare *= max(ramp(f.Share(profile.Pages), 0.4, 0.8), unreferred)
