@@ -108,8 +108,9 @@ func (f *Finder) dominant(c *cohort) bool {
 	return c != nil && f.site.learned && c.recent.all >= 0.6*f.site.recent.all && c.usual.all <= 0.3*f.site.usual.all
 }
 
-// Observe takes in a dynamic request, and brings its device's trace up to date.
-func (f *Finder) Observe(s *Sighting) {
+// Observe takes in a dynamic request, and brings its device's trace up to date. It reports whether it has found
+// a signature.
+func (f *Finder) Observe(s *Sighting) (found bool) {
 	if f.started == 0 {
 		f.started, f.settled = s.Millis, s.Millis
 	}
@@ -120,7 +121,7 @@ func (f *Finder) Observe(s *Sighting) {
 	loose, tight := s.suspicion(false, native, dominant), s.suspicion(true, native, dominant)
 	f.follow(s, cohorts, loose)
 	if s.Trace.weights = [kinds]uint8{}; !s.counts() {
-		return
+		return false
 	}
 	hash, n := s.Client.Hash(0), float32(s.Count)
 	f.site.advance(s.Millis)
@@ -146,8 +147,10 @@ func (f *Finder) Observe(s *Sighting) {
 		if c.add(t, hash); why != none && c.rule == nil {
 			s.Trace.pending, s.Trace.weights[k] = s.Traits, uint8(causeWeights[why])
 			f.judge(kind(k), c, s, why)
+			found = found || c.rule != nil
 		}
 	}
+	return found
 }
 
 func (f *Finder) judge(k kind, c *cohort, s *Sighting, why cause) {

@@ -103,8 +103,8 @@ type AgentRoute struct {
 	Route string      `json:"route"`
 	Mode  policy.Mode `json:"mode"`
 	activity.Load
-	Concurrency int         `json:"concurrency" doc:"How many queued requests may run at a time, over all nodes"`
-	Learned     bool        `json:"learned" doc:"The policy leaves the concurrency to be learned"`
+	Concurrency int              `json:"concurrency" doc:"How many queued requests may run at a time, over all nodes"`
+	Learned     bool             `json:"learned" doc:"The policy leaves the concurrency to be learned"`
 	Rates       agent.RoutePoint `json:"rates" doc:"The latest step of its history"`
 }
 

@@ -20,8 +20,8 @@ import (
 // botnetAlertEvery is how often the alerts about botnets are brought up to date.
 const botnetAlertEvery = 10 * time.Second
 
-// actOnFindings carries out what the judge has come to.
-func (c *Control) actOnFindings(ctx context.Context) error {
+// ActOnFindings carries out what the judge has come to.
+func (c *Control) ActOnFindings(ctx context.Context) error {
 	// Under the lock, so that a subject's later terms never reach the edges before its earlier ones.
 	c.watch.findingsLock.Lock()
 	defer c.watch.findingsLock.Unlock()
@@ -96,5 +96,7 @@ func (c *Control) ReleaseBotnet(ctx context.Context, by, id string) error {
 	if !found {
 		return fault.Missing("there is no such botnet at work")
 	}
-	return errors.Join(c.actOnFindings(ctx), c.resolve(ctx, id), c.audit(ctx, by, "botnet.release", id, ""))
+	return errors.Join(c.ActOnFindings(ctx), c.resolve(ctx, id), c.audit(ctx, by, "botnet.release", id, ""))
 }
+
+func (c *Control) actOnFindings(ctx context.Context) error { return c.ActOnFindings(ctx) }

@@ -53,7 +53,7 @@ func (c *Control) RemoveVerdict(ctx context.Context, by string, kind verdict.Kin
 	if err := c.removeVerdict(ctx, by, kind, id); err != nil {
 		return err
 	}
-	return c.actOnFindings(ctx)
+	return c.ActOnFindings(ctx)
 }
 
 func (c *Control) removeVerdict(ctx context.Context, by string, kind verdict.Kind, id string) error {
@@ -95,7 +95,7 @@ func (c *Control) banOffender(ctx context.Context, offence risk.Offence) error {
 	}
 	earlier := 0
 	if !offence.Shadow {
-		if earlier, err = c.Store.CountOffence(ctx, offence.Subject); err != nil {
+		if earlier, err = c.countOffence(ctx, offence.Subject); err != nil {
 			return err
 		}
 	}
@@ -109,6 +109,16 @@ func (c *Control) banOffender(ctx context.Context, offence risk.Offence) error {
 		c.withJudge(func(j *judge.Judge) { j.Banned(offence.Subject, now, v.Expires) })
 	}
 	return c.Store.PutDecisions(ctx, d)
+}
+
+// countOffence returns the earlier ones. A device answers for its address's too, but not for another device's.
+func (c *Control) countOffence(ctx context.Context, offender rung.Subject) (int, error) {
+	earlier, err := c.Store.CountOffence(ctx, offender)
+	if err != nil || offender.Device == 0 {
+		return earlier, err
+	}
+	ofAddress, err := c.Store.Offences(ctx, rung.Subject{Client: offender.Client})
+	return earlier + ofAddress, err
 }
 
 func (c *Control) dropExpiredVerdicts(ctx context.Context) error {

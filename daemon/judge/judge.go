@@ -133,7 +133,7 @@ func (j *Judge) Observe(events []event.Event) {
 // Recall shows the assessor an event from before the judge's time, and drops what it makes of it.
 func (j *Judge) Recall(e *event.Event) {
 	j.Assessor.Observe(e, j.current.setting(j.current.RouteByID(e.Route), e.Time))
-	if e.Status < 400 {
+	if e.Status < 400 && !e.Is(event.Asset) {
 		j.Regulars.Propose(e.Client)
 	}
 	if e.Time.Sub(j.ticked) >= time.Second {

@@ -66,7 +66,7 @@ func (j *Judge) measure(e *event.Event, route *policy.Route, w *watch, overLimit
 	request.Risky = !request.Shed && (overLimit || (e.Status >= 400 && e.Status < clientLeft))
 	w.pulse.Add(request)
 	j.site.pulse.Add(request)
-	if e.Outcome == event.Allowed && e.Status < 400 && !e.Client.IsZero() && w.state.Level == posture.Normal {
+	if e.Outcome == event.Allowed && e.Status < 400 && !e.Client.IsZero() && !e.Is(event.Asset) && w.state.Level == posture.Normal {
 		j.Regulars.Propose(e.Client)
 	}
 }

@@ -176,6 +176,12 @@ func (p *Profile) addDynamic(r *Request, n float32) {
 	}
 	// A WebSocket or a long poll is one request in flight, however long it lasted.
 	p.counts[Seconds] += n * min(float32(r.Duration.Seconds()), minute)
+	p.AddLogin(r)
+}
+
+// AddLogin counts a request only if it is an attempt to log in.
+func (p *Profile) AddLogin(r *Request) {
+	n := float32(r.Count)
 	if r.Login {
 		p.Logins += n
 	}
@@ -224,6 +230,9 @@ func (p *Profile) Sustained() float32 {
 	var last [8]uint16
 	for back := range last {
 		last[back] = p.seconds[uint64(p.second-int64(back))%window]
+	}
+	if _, busy := p.Recent(int64(len(last))); busy < 5 {
+		return 0
 	}
 	slices.Sort(last[:])
 	return float32(last[3])

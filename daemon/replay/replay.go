@@ -210,7 +210,11 @@ func (f *Fleet) ban(offence risk.Offence) {
 	if f.now.Sub(record.expires) > risk.OffenceMemory {
 		record.count = 0
 	}
-	v, d := offence.Sentence(record.count, f.now)
+	earlier := record.count
+	if address := f.bans[rung.Subject{Client: offence.Client}]; offence.Device != 0 && f.now.Sub(address.expires) <= risk.OffenceMemory {
+		earlier += address.count
+	}
+	v, d := offence.Sentence(earlier, f.now)
 	f.edge.ban(v)
 	f.judge.Banned(offence.Subject, f.now, v.Expires)
 	f.bans[offence.Subject] = banRecord{record.count + 1, v.Expires}

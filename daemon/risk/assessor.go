@@ -19,8 +19,8 @@ import (
 const (
 	maxSubjects = 200_000
 	idleLife    = 30 * 60_000
-	// A subject is scored at most so often, unless it is very busy.
-	scoreEvery = 200
+	// A subject is scored at most so often, unless it has made so many requests since.
+	scoreEvery, busyRequests = 200, 25
 	// familiarAfter is how long a calm device takes to be above suspicion of belonging to a botnet.
 	familiarAfter = 120_000
 )
@@ -28,6 +28,8 @@ const (
 // subject is what is known of a client, or of one device at its address.
 type subject struct {
 	id rung.Subject
+	// kept ranks it for staying in memory.
+	kept int64
 	profile.Profile
 	standing
 	minutes profile.Minutes
@@ -109,8 +111,8 @@ func (s *subject) worth() int64 {
 func (a *Assessor) subject(id rung.Subject) *subject {
 	s := a.subjects[id]
 	if s == nil {
-		evict.MakeRoom(a.subjects, maxSubjects, (*subject).worth)
-		s = &subject{id: id}
+		evict.MakeRoom(a.subjects, maxSubjects, func(s *subject) int64 { return s.kept })
+		s = &subject{id: id, kept: a.settled + 60_000}
 		a.subjects[id] = s
 	}
 	return s
@@ -138,6 +140,7 @@ func (a *Assessor) Observe(e *event.Event, setting *Setting) {
 		a.follow(address, e, setting, millis)
 	} else {
 		address.Last = max(address.Last, millis)
+		address.kept = address.worth()
 	}
 	if (e.Outcome == event.Throttled || e.Outcome == event.WouldThrottle) && *setting.AutoBan.Enabled {
 		a.overLimit(address, e, setting, millis)
@@ -197,9 +200,12 @@ func (a *Assessor) follow(address *subject, e *event.Event, setting *Setting, mi
 		if !r.IsAsset() || s.setting == nil {
 			a.keepHabit(s, &r, setting)
 		}
-		if s.unscored += e.Count; urgent || s.unscored >= 25 || millis-s.scored >= scoreEvery {
+		// An asset adds nothing to a score.
+		idle := r.IsAsset() && s.score == 0 && s.crowd == nil && !a.vouching
+		if s.unscored += e.Count; urgent || (!idle && (s.unscored >= busyRequests || millis-s.scored >= scoreEvery)) {
 			a.assess(s, address, millis)
 		}
+		s.kept = s.worth()
 	}
 }
 
@@ -209,11 +215,15 @@ func (a *Assessor) place(who *subject, r *profile.Request, setting *Setting, nor
 	if r.Outcome.Passed() && who.score < setting.observe && who.Count(profile.Dynamic) < 30 && who.trace.Hits <= 0 {
 		a.norms.Add(r, &who.Profile, norm)
 	}
-	if setting.Rules.Botnets {
-		a.Botnets.Observe(&botnet.Sighting{
-			Request: r, Device: &who.Profile, Trace: &who.trace, Norm: norm, Familiar: a.familiar(who, r.Millis),
-			Promo: setting.Limit.Promoted(), Shadow: setting.shadow(), MayBan: *setting.AutoBan.Enabled, RouteName: setting.Route.Name,
-		})
+	if !setting.Rules.Botnets {
+		return
+	}
+	found := a.Botnets.Observe(&botnet.Sighting{
+		Request: r, Device: &who.Profile, Trace: &who.trace, Norm: norm, Familiar: a.familiar(who, r.Millis),
+		Promo: setting.Limit.Promoted(), Shadow: setting.shadow(), MayBan: *setting.AutoBan.Enabled, RouteName: setting.Route.Name,
+	})
+	if found {
+		a.tellOfBotnets(r.Millis)
 	}
 }
 
@@ -278,15 +288,18 @@ func (a *Assessor) facts(s, address *subject, millis int64) facts {
 	}
 	if f.Advance(millis); f.Count(profile.Dynamic) >= 4 && s.id.Device == 0 {
 		if habit := a.Habits[s.id.Client]; habit != nil {
-			f.usual, f.usualSensitive, f.sensitive = habit.Dynamic.At(s.setting.Hour), habit.Sensitive.At(s.setting.Hour), s.minutes.Sensitive(millis)
+			f.usual, f.usualSensitive = habit.Dynamic.At(s.setting.Hour), habit.Sensitive.At(s.setting.Hour)
+			// More logins from a crowd that also does more of everything else are no break with habit.
+			f.sensitive = s.minutes.Sensitive(millis) * ramp(s.Share(profile.Sensitive), 0.2, 0.4)
 		}
 	}
+	f.rate = f.routeRate()
 	return f
 }
 
 // assess scores a subject, and acts on the score.
 func (a *Assessor) assess(s, address *subject, millis int64) {
-	f, wasOpen := a.facts(s, address, millis), s.sent.Gate == rung.Open
+	f, wasOpen := a.facts(s, address, millis), s.setting.gate(s.score) == rung.Open
 	s.unscored = 0
 	s.move(&f, millis)
 	if s != address && wasOpen && s.setting.gate(s.score) != rung.Open {
@@ -337,8 +350,7 @@ func (a *Assessor) vouchesFor(s *subject, millis int64) bool {
 // Tick does what depends on time alone.
 func (a *Assessor) Tick(now time.Time) {
 	millis := now.UnixMilli()
-	a.vouch(millis)
-	a.findings.Changes = append(a.findings.Changes, a.Botnets.Tick(millis, a.norms)...)
+	a.tellOfBotnets(millis)
 	if a.settled == 0 || millis < a.settled {
 		a.settled = millis
 	}
@@ -364,8 +376,8 @@ func (a *Assessor) Tick(now time.Time) {
 	}
 }
 
-// vouch spares the clients that are in the middle of a visit from a botnet's signatures, before those go out.
-func (a *Assessor) vouch(millis int64) {
+// tellOfBotnets first spares the clients that are in the middle of a visit from the signatures that then go out.
+func (a *Assessor) tellOfBotnets(millis int64) {
 	began := a.Botnets.Active() && !a.vouching
 	if a.vouching = a.Botnets.Active(); began {
 		for _, s := range a.subjects {
@@ -374,4 +386,5 @@ func (a *Assessor) vouch(millis int64) {
 			}
 		}
 	}
+	a.findings.Changes = append(a.findings.Changes, a.Botnets.Tick(millis, a.norms)...)
 }

@@ -98,7 +98,7 @@ func (a *Assessor) Pardon(id rung.Subject, now time.Time) {
 	a.overage.Clear(id.Client, now)
 	a.shadowOverage.Clear(id.Client, now)
 	pardon := func(id rung.Subject) {
-		a.subjects[id] = &subject{id: id, pardoned: now.UnixMilli(), Profile: profile.Profile{Last: now.UnixMilli()}}
+		a.subjects[id] = &subject{id: id, pardoned: now.UnixMilli(), kept: now.UnixMilli(), Profile: profile.Profile{Last: now.UnixMilli()}}
 		a.findings.Changes = append(a.findings.Changes, rung.Change{Subject: id.Key()})
 	}
 	before := a.subjects[id]

@@ -13,6 +13,8 @@ const (
 	maxPeople = 256
 	// Two people add one client's limit to their address's, up to so many.
 	maxAllowance = 32
+	// One browser that makes so many requests in three seconds, assets apart, no longer counts as a person.
+	hastyRequests = 40
 	// So many devices in a row on the ladder are one attacker in disguise.
 	disguises = 3
 	// relayedRequests with an untrusted forwarded header, in a row, make a proxy.
@@ -31,6 +33,8 @@ type crowd struct {
 	singledOut              int
 	singledOutAt            int64
 	deviceTerms, deviceBans int64
+	// pushed is when one device last pressed on the limit with others beside it, or 0.
+	pushed int64
 }
 
 // deviceOf returns the device that sent an event, or nil while its address has shown only one.
@@ -49,6 +53,12 @@ func (a *Assessor) deviceOf(address *subject, e *event.Event) *subject {
 	}
 	device := a.subject(rung.Subject{Client: e.Client, Device: e.Device()})
 	device.fingerprint, device.cookie = e.Fingerprint, e.Cookie
+	// Taking a cookie is no way off the ladder.
+	if device.First == 0 && e.Cookie != 0 {
+		if before := a.subjects[rung.Subject{Client: e.Client, Device: max(e.Fingerprint, 1)}]; before != nil && before.sent.Gate != rung.Open {
+			device.inherit(&before.standing)
+		}
+	}
 	return device
 }
 
@@ -63,6 +73,7 @@ func (a *Assessor) split(address *subject) {
 	device := a.subject(rung.Subject{Client: address.id.Client, Device: first.Device()})
 	device.Profile, device.trace, device.setting = address.Profile, address.trace, address.setting
 	device.fingerprint, device.cookie = address.fingerprint, address.cookie
+	device.inherit(&address.standing)
 	address.crowd = &crowd{people: map[uint32]int64{}, strangers: address.Profile, loudest: profile.Leader{Value: first.Device(), Share: 0.5}}
 	if device.setting != nil && address.score < device.setting.observe {
 		address.crowd.note(device, address, address.Last)
@@ -75,14 +86,23 @@ func (a *Assessor) share(address, device *subject, r *profile.Request, setting *
 	address.Add(r)
 	if !r.IsAsset() {
 		c.loudest.Add(device.id.Device, r.Count)
+		if c.loudest.Value == device.id.Device && c.loudest.Share >= 0.7 && r.Millis-c.pushed > 1000 {
+			if lately, _ := device.Recent(2); lately >= float32(max(10, setting.Limit.ClientRate)) && a.hasBystanders(address, device) {
+				c.pushed, address.unscored = r.Millis, busyRequests
+			}
+		}
 	}
 	// Guesses that are spread over many devices still add up at their address.
-if device.score >= setting.observe || device.trace.Hits > 0 || (r.FailedLogin && address.score >= setting.observe) {
+	if device.score >= setting.observe || device.trace.Hits > 0 || (r.FailedLogin && address.score >= setting.observe) {
 		delete(c.people, device.id.Device)
 	} else if device.setting != nil || r.Is(event.Browser) {
 		c.note(device, address, r.Millis)
 	}
-	if _, person := c.people[device.id.Device]; (!person || r.Login) && device.score < setting.challenge && r.Millis >= device.bannedUntil {
+	switch _, person := c.people[device.id.Device]; {
+	case person:
+		c.strangers.Advance(r.Millis)
+		c.strangers.AddLogin(r)
+	case device.score < setting.challenge && r.Millis >= device.bannedUntil:
 		c.strangers.Add(r)
 	}
 }
@@ -94,19 +114,29 @@ func (c *crowd) note(device, address *subject, millis int64) {
 	if (browser || age >= 10_000) && c.calm[0] != id {
 		c.calm = [2]uint32{id, c.calm[0]}
 	}
-	if _, person := c.people[id]; !person {
-		// Headers cost nothing to make up, so a fingerprint must also do what browsers do, and at a person's pace.
-		lately, _ := device.Recent(4)
-		credible := device.cookie != 0 || (browser && device.Share(profile.Unreferred) < 0.6) || age >= familiarAfter
-		calmAddress := address.setting == nil || address.score < address.setting.observe
-		if len(c.people) == maxPeople || !calmAddress || (!device.Proven && (!credible || age < 1000 || lately > 12)) {
-			return
-		}
+	lately, _ := device.Recent(3)
+	if device.cookie != 0 && lately > hastyRequests {
+		delete(c.people, id)
+	} else if _, person := c.people[id]; person || (len(c.people) < maxPeople && device.earnsAllowance(address, browser, lately)) {
+		c.people[id] = millis
 	}
-	c.people[id] = millis
+}
+
+// earnsAllowance reports whether a device has behaved as a person does. Cookies and headers cost nothing to make up, so
+// one that has fetched no assets must have come back at a person's pace while its address was within the limit.
+func (s *subject) earnsAllowance(address *subject, browser bool, lately float32) bool {
+	if address.setting != nil && address.score >= address.setting.observe {
+		return false
+	}
+	age := s.Last - s.First
+	credible := s.cookie != 0 || (browser && s.Share(profile.Unreferred) < 0.6) || age >= familiarAfter
+	return s.Proven || (credible && s.Made >= 3 && age >= 1000 && lately <= 6 && s.Count(profile.OverLimit) < 0.5)
 }
 
 func (c *crowd) forget(millis int64) {
+	if millis-c.pushed > rung.Life.Milliseconds() {
+		c.pushed = 0
+	}
 	maps.DeleteFunc(c.people, func(_ uint32, seen int64) bool { return millis-seen > idleLife })
 }
 
@@ -115,7 +145,11 @@ func (c *crowd) allowance() float32 {
 	if c == nil {
 		return 1
 	}
-	return float32(min(1<<(bits.Len(uint(1+len(c.people)/2))-1), maxAllowance))
+	allowance := min(1<<(bits.Len(uint(1+len(c.people)/2))-1), maxAllowance)
+	if c.pushed != 0 {
+		allowance = max(allowance, 2) // one for that device, and one for the rest
+	}
+	return float32(allowance)
 }
 
 // allowanceOf is one limit for a cookie, and half the address's for a fingerprint, which many people may have.
@@ -151,7 +185,7 @@ func (c *crowd) amend(t rung.Terms, s, address *subject, millis int64) rung.Term
 		if millis < c.deviceBans {
 			t.DeviceBans = c.deviceBans / 1000
 		}
-		if t.Shared = len(c.people) >= 2 || millis < c.deviceTerms || t.DeviceBans != 0; t.Shared {
+		if t.Shared = c.allowance() > 1 || millis < c.deviceTerms || t.DeviceBans != 0; t.Shared {
 			t.Factor, t.Degraded = c.allowance(), false
 		}
 		return t
@@ -200,8 +234,9 @@ func (a *Assessor) hasBystanders(address, culprit *subject) bool {
 	}
 	for _, id := range c.calm {
 		other := a.subjects[rung.Subject{Client: address.id.Client, Device: id}]
-		// Its own requests from before it had its cookie are no bystander.
-		if id != 0 && other != nil && other != culprit && other.score < 30 && (other.cookie != 0 || other.fingerprint != culprit.fingerprint) {
+		// Its own requests from before it had its cookie are no bystander, nor is a disguise that it has worn out.
+		if id != 0 && other != nil && other.Count(profile.Dynamic) < culprit.Count(profile.Dynamic)/4 &&
+			(other.cookie != 0 || other.fingerprint != culprit.fingerprint) {
 			return true
 		}
 	}

@@ -85,6 +85,10 @@ func (st *standing) scoreAt(millis int64) float32 {
 	return max(st.score-recovery*float32(max(min(millis-st.scored, millis-st.raised-hold), 0))/1000, 0)
 }
 
+func (st *standing) inherit(from *standing) {
+	st.score, st.parts, st.reason, st.shadow, st.scored, st.raised = from.score, from.parts, from.reason, from.shadow, from.scored, from.raised
+}
+
 // force puts a subject that may not be banned on the captcha rung instead.
 func (st *standing) force(s *Setting, reason string, millis int64) {
 	st.score, st.raised, st.reason, st.shadow = max(st.score, min(s.captcha, 100)), millis, reason, s.shadow()

@@ -76,3 +76,19 @@ func TestBansDoubleUpToTheLongest(t *testing.T) {
 		assert.Equal(t, want, risk.BanLength(patientRules, earlier))
 	}
 }
+
+func TestByDefaultOnlyAFastFloodIsAnOffenceWithinASecond(t *testing.T) {
+	t.Parallel()
+	firstOffence := func(marks event.Mark, perTick uint32) time.Duration {
+		o := risk.NewOverage()
+		for at := time.Duration(0); ; at += tick {
+			e := event.Event{Time: floodStart.Add(at), Client: flooder, Outcome: event.Throttled, Count: perTick, Traits: event.Traits{Marks: marks}}
+			if o.Observe(e, "page", pageLimit, (&policy.Policy{}).AutoBanRules()) != nil {
+				return at
+			}
+		}
+	}
+	assert.LessOrEqual(t, firstOffence(0, 50), tick)
+	assert.GreaterOrEqual(t, firstOffence(0, 20), 5*time.Second)
+	assert.GreaterOrEqual(t, firstOffence(event.Asset|event.Referred, 50), 5*time.Second, "a heavy page")
+}

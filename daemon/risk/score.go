@@ -19,6 +19,8 @@ type facts struct {
 	setting *Setting
 	// allowance is how many clients' limits the subject has.
 	allowance float32
+	// rate is its routeRate.
+	rate float32
 	// single says that it is one browser, since it has a cookie.
 	single, informed bool
 	// usual and usualSensitive are its own requests a minute at this hour, or 0.
@@ -33,9 +35,9 @@ type facts struct {
 // ramp rises from 0 to 1 as value goes from low to high.
 func ramp(value, low, high float32) float32 { return min(max((value-low)/(high-low), 0), 1) }
 
-// rate returns the dynamic requests a second that it keeps up on the setting's route.
-func (f *facts) rate() float32 {
-	if f.Route.Value != f.setting.ID {
+// routeRate returns the dynamic requests a second that it keeps up on the setting's route.
+func (f *facts) routeRate() float32 {
+	if f.Route.Value != f.setting.ID || f.Count(profile.Dynamic) < 4 {
 		return 0
 	}
 	if f.setting.Limit.ClientRate >= 1 {
@@ -46,7 +48,7 @@ func (f *facts) rate() float32 {
 }
 
 // over returns that rate as a multiple of its limit.
-func (f *facts) over() float32 { return f.rate() / (float32(f.setting.Limit.ClientRate) * f.allowance) }
+func (f *facts) over() float32 { return f.rate / (float32(f.setting.Limit.ClientRate) * f.allowance) }
 
 // tireless says how far it goes on beyond what a person does: without a pause, or in one great burst.
 func (f *facts) tireless() float32 {
@@ -76,7 +78,7 @@ func (f *facts) hurried() float32 {
 }
 
 func (f *facts) weigh() (e evidence) {
-	e.Botnet = min(f.hits, 1)
+	e.Botnet, e.Defiance = min(f.hits, 1), ramp(f.defiant, 10, 60)
 	// People who have forgotten a password get two tries more.
 	tries := float32(1.9)
 	if f.Proven {
@@ -86,36 +88,22 @@ func (f *facts) weigh() (e evidence) {
 	if f.Count(profile.Dynamic) < 4 && f.hits == 0 {
 		return e
 	}
-	browser := f.Share(profile.Browser) >= 0.5
-	spread := f.Trail.URLEntropy()
-	repetition := 1 - spread
-	if browser || f.Share(profile.Intruding) >= 0.5 {
-		repetition = 1 - f.Trail.PathEntropy()
-	}
-	repetition = ramp(repetition, 0.4, 0.8)
-	effort := f.hurried()
-	if browser {
-		effort = f.tireless()
-	}
-
 	e.Rate = ramp(f.over(), 0.9, 1.5)
-	if ordinary := float32(f.setting.Ordinary) * f.allowance; ordinary > 0 && f.rate()*60 > 2*f.usual {
-		e.Rate = max(e.Rate, ramp(f.rate()/max(ordinary, 1), 1, 2))
+	if ordinary := float32(f.setting.Ordinary) * f.allowance; ordinary > 0 && f.rate*60 > 2*f.usual {
+		e.Rate = max(e.Rate, ramp(f.rate/max(ordinary, 1), 1, 2))
 	}
-	errors, few := f.Count(profile.Errors), float32(5)
-	if browser && !f.Proven {
-		few = 3 // a crawler or a page may run into dead links, but a person stops following them
-	}
-	e.Errors = ramp(errors, few, 2*few) * ramp(errors/max(f.Count(profile.Served), 1), 0.4, 0.7) * max(ramp(spread, 0.5, 0.8), effort*e.Rate)
-	e.Defiance = ramp(f.defiant, 10, 60)
-	sensitive := ramp(f.Share(profile.Sensitive), 0.2, 0.4)
 	if f.usualSensitive > 0 {
 		unusual := max(10, 2.7*f.usualSensitive)
-		e.Habit = sensitive * ramp(f.sensitive, 0.8*unusual, unusual)
+		e.Habit = ramp(f.sensitive, 0.8*unusual, unusual)
 	}
-	if !f.informed {
-		repetition, effort = 0, 0
+	browser := f.Share(profile.Browser) >= 0.5
+	var effort, repetition float32
+	if f.informed {
+		if effort = f.effort(browser); effort > 0 {
+			repetition = f.repetition(browser)
+		}
 	}
+	e.Errors = f.probing(browser, effort*e.Rate)
 	if browser {
 		f.weighBrowser(&e, effort, repetition)
 	} else {
@@ -127,11 +115,38 @@ func (f *facts) weigh() (e evidence) {
 	// The rest is true of many honest clients, and counts only against one that is in doubt already.
 	doubt := min(2*(e.Rate+e.Pace+e.Assets+e.Headers+e.Errors+e.FailedLogins+e.Habit+e.Defiance+e.Botnet), 1)
 	e.Challenges = doubt * max(ramp(f.Count(profile.Unanswered), 20, 60), ramp(f.hits, 10, 40))
-	e.Sensitive = doubt * sensitive * ramp(f.Count(profile.Sensitive), 5, 10)
+	e.Sensitive = doubt * ramp(f.Share(profile.Sensitive), 0.2, 0.4) * ramp(f.Count(profile.Sensitive), 5, 10)
 	if doubt *= effort; doubt > 0 {
 		f.weighManner(&e, doubt, repetition)
 	}
 	return e
+}
+
+func (f *facts) effort(browser bool) float32 {
+	if browser {
+		return f.tireless()
+	}
+	return f.hurried()
+}
+
+// repetition takes new queries to one page for the same request, but not new queries to an API.
+func (f *facts) repetition(browser bool) float32 {
+	if browser || f.Share(profile.Intruding) >= 0.5 {
+		return ramp(1-f.Trail.PathEntropy(), 0.4, 0.8)
+	}
+	return ramp(1-f.Trail.URLEntropy(), 0.4, 0.8)
+}
+
+// probing weighs 403s and 404s. Asking for one missing thing over and over counts only as far as it is hammering.
+func (f *facts) probing(browser bool, hammering float32) float32 {
+	errors, few := f.Count(profile.Errors), float32(5)
+	if browser && !f.Proven {
+		few = 3 // a crawler or a page may run into dead links, but a person stops following them
+	}
+	if errors <= few {
+		return 0
+	}
+	return ramp(errors, few, 2*few) * ramp(errors/max(f.Count(profile.Served), 1), 0.4, 0.7) * max(ramp(f.Trail.URLEntropy(), 0.5, 0.8), hammering)
 }
 
 func (f *facts) weighBrowser(e *evidence, effort, repetition float32) {
@@ -187,7 +202,7 @@ func (f *facts) parts(e *evidence) (parts []Part) {
 	rhythm, _ := f.Trail.Rhythm()
 	lately, _ := f.Recent(12)
 	details := policy.Signals[string]{
-		Rate:         fmt.Sprintf("%.1f a second, %.1f times its limit", f.rate(), f.over()),
+		Rate:         fmt.Sprintf("%.1f a second, %.1f times its limit", f.rate, f.over()),
 		Pace:         fmt.Sprintf("%.0f requests in 12 s, faster than a person", lately),
 		Assets:       fmt.Sprintf("%.0f requests with %.0f assets", f.Count(profile.Dynamic), f.Count(profile.Assets)),
 		Headers:      "not those of a browser that follows links",

@@ -67,3 +67,9 @@ func (s *Store) LoadHabits(ctx context.Context, habits profile.Habits, now time.
 	habits.Forget(now)
 	return nil
 }
+
+// Offences returns how many automatic bans a subject has on record.
+func (s *Store) Offences(ctx context.Context, id rung.Subject) (int, error) {
+	count, err := s.redis.Get(ctx, offencesKey(id)).Int()
+	return count, ignoreNil(err)
+}

@@ -12,12 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tideweir/tideweir/daemon/client"
-	"github.com/tideweir/tideweir/daemon/event"
-	"github.com/tideweir/tideweir/daemon/judge"
-	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/posture"
-	"github.com/tideweir/tideweir/daemon/risk"
 	"github.com/tideweir/tideweir/test/rig"
 	"github.com/tideweir/tideweir/test/standin"
 	"github.com/tideweir/tideweir/test/traffic"
@@ -100,23 +95,5 @@ func BenchmarkDaemon(b *testing.B) {
 		timed("Apply a policy", func() { s.Do(http.MethodPut, "/policy", rig.YAML(strings.Replace(large, "1000}", "2000}", 1))) }),
 		timed("Run every cron job", func() { require.NoError(b, s.Daemon.Control.RunJobs(context.Background())) }),
 	}
-
-	const total, batchSize = 2_000_000, 1000
-	j, batch, now := judge.New(&s.Daemon.Control.Rules().Rules, risk.NewAssessor()), make([]event.Event, batchSize), s.Now()
-	random, began := rand.New(rand.NewPCG(1, 2)), time.Now()
-	ids := make([]uint32, 50)
-	for n := range ids {
-		ids[n] = policy.RouteID(fmt.Sprint("r", n))
-	}
-	for range total / batchSize {
-		now = now.Add(2 * time.Millisecond)
-		for i := range batch {
-			batch[i] = event.Event{Time: now, Client: client.Of(traffic.Address(random.IntN(100_000))), Route: ids[random.IntN(len(ids))], Status: 200, Count: 1}
-		}
-		batch[0].Outcome = event.Throttled
-		j.Observe(batch)
-		j.Tick(now)
-	}
-	rows = append(rows, fmt.Sprintf("Judge events of 100,000 clients, in memory|%.0f a second", total/time.Since(began).Seconds()))
 	printTable("The daemon, with 1,000 routes and 100,000 keys", rows...)
 }

@@ -40,14 +40,20 @@ type floodCase struct {
 
 func usualClient(n int) string { return traffic.Address(n % clients).String() }
 
-// hammer sends requests for many different paths over one connection, several at a time.
+// hammer is send for replies that should all have one status.
 func hammer(t testing.TB, node *rig.Node, first, count int, client func(int) string, status int) {
+	// A limited client gets its first request through.
+	require.LessOrEqual(t, count-send(t, node, first, count, client)[status], 100, "replies other than %d", status)
+}
+
+// send asks for many different paths over one connection, several at a time, and counts the replies by status.
+func send(t testing.TB, node *rig.Node, first, count int, client func(int) string) map[int]int {
 	const depth = 20
 	conn, err := net.Dial("tcp", strings.TrimPrefix(node.URL, "http://"))
 	require.NoError(t, err)
 	defer conn.Close()
 	require.NoError(t, conn.SetDeadline(time.Now().Add(5*time.Minute)))
-	in, out, other := bufio.NewReader(conn), bufio.NewWriter(conn), 0
+	in, out, statuses := bufio.NewReader(conn), bufio.NewWriter(conn), map[int]int{}
 	for n := first; n < first+count; n += depth {
 		for i := n; i < n+depth; i++ {
 			fmt.Fprintf(out, "GET /shop/%d/item/%d HTTP/1.1\r\nHost: shop.example\r\n%s: %s\r\n\r\n", i%200, i%7919, rig.ClientHeader, client(i))
@@ -57,13 +63,11 @@ func hammer(t testing.TB, node *rig.Node, first, count int, client func(int) str
 			response, err := http.ReadResponse(in, nil)
 			require.NoError(t, err)
 			_, _ = io.Copy(io.Discard, response.Body)
-			if response.Body.Close(); response.StatusCode != status {
-				other++
-			}
+			response.Body.Close()
+			statuses[response.StatusCode]++
 		}
 	}
-	// A limited client gets its first request through.
-	require.LessOrEqual(t, other, 100, "replies other than %d", status)
+	return statuses
 }
 
 func ban(b *testing.B, s *rig.Stack, count int, target func(n int) netip.Prefix) {

@@ -38,6 +38,16 @@ func cpuTime(b *testing.B, pid any) (total time.Duration) {
 	return total
 }
 
+// peakMegabytes returns the most memory that a process has held, or 0 if it has ended.
+func peakMegabytes(pid int) int {
+	kilobytes := 0
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
+		kilobytes, _ = strconv.Atoi(strings.Fields(rest)[0])
+	}
+	return kilobytes >> 10
+}
+
 // microseconds returns the CPU time that a process takes for each unit of some work.
 func microseconds(b *testing.B, pid any, units int, work func()) float64 {
 	before := cpuTime(b, pid)

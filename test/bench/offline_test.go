@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -28,12 +27,9 @@ func command(b *testing.B, s *rig.Stack, args ...string) (time.Duration, int) {
 		select {
 		case err := <-ended:
 			require.NoError(b, err, output.String())
-			return time.Since(began), peak >> 10
+			return time.Since(began), peak
 		case <-time.After(10 * time.Millisecond):
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-			if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
-				peak, _ = strconv.Atoi(strings.Fields(rest)[0])
-			}
+			peak = max(peak, peakMegabytes(cmd.Process.Pid))
 		}
 	}
 }

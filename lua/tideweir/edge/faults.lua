@@ -21,6 +21,7 @@ function M.flush()
   if count > 0 then
     for _, line in ipairs(waiting) do
       ngx.log(ngx.ERR, line)
+      ngx.shared.tideweir_state:safe_set("last error", line:sub(1, 300))
     end
     ngx.shared.tideweir_state:incr("errors", count, 0)
     waiting, count = {}, 0

@@ -191,7 +191,8 @@ function M.decide(r, limit, address, scored)
   end
 
   local pace = scaled(r, limit, factor)
-  local answer = (gate.gate > 0 or limit.newcomers) and answer_of(r)
+  -- Whatever the gate: an answer has another query and referer, and so other signatures, than its page had.
+  local answer = answer_of(r)
   if answer == "right" or answer == "captcha" then
     -- The page, its answer and the redirect are one visit, and cost one token together.
     bucket.give_back(r.counters, pace, owner, r.counter_time)
@@ -207,7 +208,10 @@ function M.decide(r, limit, address, scored)
   end
   -- Last, so that a device that is refused takes nothing from the others.
   if address.shared and not wait then
-    wait = bucket.take(r.counters, scaled(r, limit, address.factor), r.client, r.counter_time, r.route.delay)
+    -- A larger allowance starts afresh, or it would inherit the debt that showed the need for it.
+    local whole = scaled(r, limit, address.factor)
+    owner = whole.interval < limit.interval and r.client .. string.char(address.factor) or r.client
+    wait = bucket.take(r.counters, whole, owner, r.counter_time, r.route.delay)
   end
   if wait then
     return M.unless_shadow(r.route.shadow, outcome.THROTTLED, wait)
