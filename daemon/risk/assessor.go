@@ -17,7 +17,7 @@ import (
 
 // Times are in milliseconds.
 const (
-	maxSubjects = 200_000
+	maxSubjects = 150_000
 	idleLife    = 30 * 60_000
 	// A subject is scored at most so often, unless it has made so many requests since.
 	scoreEvery, busyRequests = 200, 25

@@ -25,6 +25,9 @@ const (
 	// The content is served by Nginx itself, after the access phase, so that little but the guard is measured.
 	guarded   = "location / { include BUNDLE/guard.conf; empty_gif; }"
 	unguarded = "location / { empty_gif; }"
+	// callHeaders are those of a request that a page makes in a browser.
+	callHeaders = "User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0\r\nAccept: */*\r\n" +
+		"Accept-Language: en-US,en;q=0.5\r\nReferer: http://shop.example/\r\n"
 	// withoutTideweir leaves out its handlers, and keeps what the rig needs.
 	withoutTideweir = "lua_shared_dict tideweir_state 1m;"
 )
@@ -56,7 +59,7 @@ func send(t testing.TB, node *rig.Node, first, count int, client func(int) strin
 	in, out, statuses := bufio.NewReader(conn), bufio.NewWriter(conn), map[int]int{}
 	for n := first; n < first+count; n += depth {
 		for i := n; i < n+depth; i++ {
-			fmt.Fprintf(out, "GET /shop/%d/item/%d HTTP/1.1\r\nHost: shop.example\r\n%s: %s\r\n\r\n", i%200, i%7919, rig.ClientHeader, client(i))
+			fmt.Fprintf(out, "GET /shop/%d/item/%d HTTP/1.1\r\nHost: shop.example\r\n%s%s: %s\r\n\r\n", i%200, i%7919, callHeaders, rig.ClientHeader, client(i))
 		}
 		require.NoError(t, out.Flush())
 		for range depth {

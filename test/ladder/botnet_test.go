@@ -44,8 +44,9 @@ func raided(t *testing.T, agent string) (s *rig.Stack, node *rig.Node, people []
 	for rounds := 0; len(botnets(s)) == 0; rounds++ {
 		require.Less(t, rounds, 10)
 		round()
+		s.AwaitRequests(2*len(people) + (rounds+1)*bots)
+		s.Settle()
 	}
-	s.Settle()
 	return s, node, people, round
 }
 
@@ -59,7 +60,6 @@ func TestABotnetWithABrowsersFingerprintIsChallengedNewMembersAtOnceAndNeverBann
 		assert.Equal(t, 200, person.get(node, "/search?q=shoes").Status, "one who was here before")
 	}
 	newcomer := browser(host(302))
-	newcomer.jar = map[string]string{}
 	page := newcomer.get(node, "/search?q=coat")
 	require.Equal(t, 303, newcomer.get(node, rig.Answering("/search?q=coat", rig.SolveWork(t, page))).Status)
 	assert.Equal(t, 200, newcomer.open(node, "/search?q=coat"))
