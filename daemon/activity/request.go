@@ -34,7 +34,7 @@ var (
 	decisions = []Decision{Pass, Queue, Degrade, Refuse, Left, WouldQueue}
 	reasons   = []string{
 		"", "it declares a depth over 2", "it declares itself non-interactive", "it is a tool call", "its score is high",
-		"its body names a field of the fingerprint and cannot be read", "it is over the route's rate",
+		"it is over the route's rate",
 	}
 )
 
@@ -68,7 +68,7 @@ const headBytes = 33
 
 var errRequests = errors.New("an edge sent records of agent requests that cannot be read")
 
-// DecodeRequests reads records; lua/spec/vectors/agent_record.json pins their format.
+// DecodeRequests reads records; lua/spec/vectors/agent.json pins their format.
 func DecodeRequests(packed []byte) (requests []Request, err error) {
 	for len(packed) > 0 {
 		if len(packed) < headBytes {

@@ -59,7 +59,7 @@ func (c *curb) setLimits(t *trial) {
 	case Spike, Pressure:
 		c.Tokens = opening * max(factor*c.usual.tokens, float64(t.rules.Floor)/tokenFloorSeconds/float64(t.rules.Factor))
 	case SlowCalls:
-		c.Concurrency = int(opening * max(math.Ceil(factor*c.usual.running()), 2))
+		c.Concurrency = int(opening * max(math.Ceil(factor*c.usual.running()), 1))
 	}
 }
 

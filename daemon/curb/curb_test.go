@@ -282,7 +282,7 @@ func TestAStormOfSlowCallsIsHeldAndItsVictimsAreNot(t *testing.T) {
 			w.run(30 * time.Second)
 			storm.rate, storm.takes = c.rate, 8*time.Second
 			w.run(4 * time.Second)
-			assert.Equal(t, 2, w.only("k", curb.SlowCalls).Concurrency)
+			assert.Equal(t, 1, w.only("k", curb.SlowCalls).Concurrency)
 			w.run(time.Minute)
 			w.only("k", curb.SlowCalls)
 			storm.rate, storm.takes = 3, 100*time.Millisecond

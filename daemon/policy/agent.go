@@ -92,6 +92,8 @@ type AgentFields struct {
 	Function      []FieldName `json:"function,omitzero"`
 	Confidence    []FieldName `json:"confidence,omitzero"`
 	Source        []FieldName `json:"source,omitzero"`
+	// ID lists the fields that pick a resource, for the sequence dimension.
+	ID []FieldName `json:"id,omitzero"`
 	// History lists the fields beneath which a tool call is only told of, or declared.
 	History []FieldName `json:"history,omitzero"`
 	// BatchModes are values of Mode, not names.
@@ -103,6 +105,7 @@ var usualFields = AgentFields{
 	Context: []FieldName{"context_window", "chunk_size"}, RetryStrategy: []FieldName{"retry_strategy"}, MaxRetries: []FieldName{"max_retries"},
 	ToolCallID: []FieldName{"tool_call_id"}, Function: []FieldName{"function"},
 	Confidence: []FieldName{"metadata.confidence"}, Source: []FieldName{"source"},
+	ID:         []FieldName{"id", "doc_id", "document_id", "file_id", "item_id", "record_id", "order_id", "user_id", "page", "offset"},
 	History:    []FieldName{"messages", "history", "chat_history", "conversation", "contents", "tools", "tool_choice"},
 	BatchModes: []string{"batch_process", "auto_chain"},
 }
@@ -112,7 +115,7 @@ func (f *AgentFields) ByKind() map[string]*[]FieldName {
 	return map[string]*[]FieldName{
 		"depth": &f.Depth, "mode": &f.Mode, "interactive": &f.Interactive, "context": &f.Context,
 		"retry_strategy": &f.RetryStrategy, "max_retries": &f.MaxRetries, "tool_call_id": &f.ToolCallID, "function": &f.Function,
-		"confidence": &f.Confidence, "source": &f.Source, "history": &f.History,
+		"confidence": &f.Confidence, "source": &f.Source, "id": &f.ID, "history": &f.History,
 	}
 }
 
@@ -162,7 +165,7 @@ func (a Agent) over(base Agent) Agent {
 }
 
 var defaultAgent = Agent{
-	Threshold: 0.5, MaxWaiting: 1000, MaxWait: Latency(time.Minute), DegradePast: 500, MaxBody: 16 << 20, Fields: usualFields,
+	Threshold: 0.5, MaxWaiting: 1000, MaxWait: Latency(2 * time.Minute), DegradePast: 500, MaxBody: 16 << 20, Fields: usualFields,
 }
 
 var keyID = regexp.MustCompile(`^(key|ext)_[0-9a-f]{16}$`)

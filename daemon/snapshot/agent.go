@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,9 +22,7 @@ type routeAgent struct {
 	// Fields maps each spelling of a name to its kind, by the name of its parent; "" is any parent.
 	Fields     map[string]map[string]string `json:"fields"`
 	BatchModes map[string]bool              `json:"batch_modes"`
-	// Mention is a regular expression that finds every body worth decoding.
-	Mention string      `json:"mention"`
-	MaxBody policy.Size `json:"max_body"`
+	MaxBody    policy.Size                  `json:"max_body"`
 	// Slots is how many queued requests one node runs at a time.
 	Slots       int          `json:"slots"`
 	MaxWaiting  policy.Count `json:"max_waiting"`
@@ -51,7 +48,8 @@ func setOf[T any](items []T, name func(T) string) map[string]bool {
 func compileAgent(r *policy.Route, p *policy.Policy, slots int) *routeAgent {
 	a := r.Agent
 	compiled := &routeAgent{
-		Weights: a.Weights.All(), Threshold: a.Threshold, BatchModes: setOf(a.Fields.BatchModes, strings.ToLower), MaxBody: a.MaxBody,
+		Weights: a.Weights.All(), Threshold: a.Threshold, Fields: compileFields(a.Fields),
+		BatchModes: setOf(a.Fields.BatchModes, strings.ToLower), MaxBody: a.MaxBody,
 		Slots: slots, MaxWaiting: a.MaxWaiting, MaxWait: time.Duration(a.MaxWait).Seconds(), DegradePast: a.DegradePast,
 		Keyed: len(p.Plans) > 0, ForeignScopes: setOf(p.ScopesOutside(r.Name), strings.Clone),
 		DebugRanges: setOf(a.Debug.Addresses, func(r policy.Range) string { return prefixBits(r.Prefix) }),
@@ -64,7 +62,6 @@ func compileAgent(r *policy.Route, p *policy.Policy, slots int) *routeAgent {
 	for i := range compiled.Weights {
 		compiled.Weights[i] *= scoreGain / length
 	}
-	compiled.Fields, compiled.Mention = compileFields(a.Fields)
 	return compiled
 }
 
@@ -77,9 +74,8 @@ func prefixBits(prefix netip.Prefix) string {
 	return fmt.Sprintf("%d:%s", len(address), bits[:prefix.Bits()])
 }
 
-func compileFields(fields policy.AgentFields) (kinds map[string]map[string]string, mention string) {
-	kinds = map[string]map[string]string{}
-	lists, mentioned := fields.ByKind(), map[string]bool{}
+func compileFields(fields policy.AgentFields) map[string]map[string]string {
+	kinds, lists := map[string]map[string]string{"role": {"": "role"}}, fields.ByKind()
 	for _, kind := range slices.Sorted(maps.Keys(lists)) {
 		for _, field := range *lists[kind] {
 			parent, name, nested := strings.Cut(string(field), ".")
@@ -93,14 +89,10 @@ func compileFields(fields policy.AgentFields) (kinds map[string]map[string]strin
 				for _, parent := range spellings(parent) {
 					kinds[spelling][parent] = kind
 				}
-				if kind != "history" {
-					mentioned[regexp.QuoteMeta(spelling)] = true
-				}
 			}
 		}
 	}
-	// Any name can also be written with an escape in place of a letter, a digit or an underscore.
-	return kinds, `"(?:` + strings.Join(slices.Sorted(maps.Keys(mentioned)), "|") + `)"\s*:|\\u00(?:3[0-9]|[4-7])`
+	return kinds
 }
 
 // spellings returns max_hops also as maxHops, MaxHops and max-hops.

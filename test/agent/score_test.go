@@ -38,8 +38,8 @@ func TestWhatABodyDeclaresDecidesWhetherItQueues(t *testing.T) {
 		{`{"tool_call_id": "call_1"}`, "tool_call"},
 		{`{"function": {"name": "search"}}`, "tool_call"},
 		{`{"context_window": 9000, "max_retries": 9, "metadata": {"confidence": 0.9, "source": "planner"}}`, "score"},
-		{`{"note": "\ud800", "recursion_depth": 9}`, "unreadable"},
-		{strings.Repeat(`[`, 100_000) + deep, "unreadable"},
+		{`{"note": "\ud800", "recursion_depth": 9, "x": NaN}`, "recursion"},
+		{strings.Repeat(`[`, 100_000) + deep, "recursion"},
 	} {
 		group.Go(func() {
 			account := fmt.Sprint(i)

@@ -45,8 +45,10 @@ func records(size int) string {
 	return string(body)
 }
 
-// naming ends a body with a field of the fingerprint, so that the guard must search it all and then decode it.
-func naming(body string) string { return strings.TrimSuffix(body, "}") + `,"mode":"standard"}` }
+// naming gives each record two fields that the guard must read.
+func naming(records string) string {
+	return strings.NewReplacer(`"sku"`, `"id"`, `"title"`, `"source"`).Replace(records)
+}
 
 // postAll sends a body from one browser after another, over one connection.
 func postAll(b *testing.B, node *rig.Node, first, count int, body string) {
@@ -84,11 +86,10 @@ func BenchmarkAgentCost(b *testing.B) {
 		count      int
 	}{
 		{"2 KB of records", records(2 << 10), 4000},
-		{"  naming a field", naming(records(2 << 10)), 4000},
+		{"  each with an id and a source", naming(records(2 << 10)), 4000},
 		{"1 MB of text", chatRequest(1<<20, false), 20},
-		{"  naming a field", naming(chatRequest(1<<20, false)), 20},
 		{"1 MB of records", records(1 << 20), 10},
-		{"  naming a field", naming(records(1 << 20)), 10},
+		{"  each with an id and a source", naming(records(1 << 20)), 10},
 	} {
 		send := func(node *rig.Node) {
 			postAll(b, node, sent, c.count, c.body)

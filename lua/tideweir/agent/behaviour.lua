@@ -12,6 +12,9 @@ local IDLE_WHILE_SERVED = 1 / 50
 local BROKEN = 0.75
 -- Parallel workers arrive a little out of order.
 local NEAR = 3
+-- While the backend is slow there is no time to wait for a pattern: a script's request that follows its last
+-- within AT_ONCE seconds counts this many times.
+local AT_ONCE, HASTE = 0.025, 10
 
 ---@class Trail all 0 for a new caller
 ---@field last number when the caller was last busy
@@ -34,6 +37,7 @@ local NEAR = 3
 ---@field endpoint number a hash of the path without its numbers
 ---@field id number? the number that picks the resource
 ---@field bare number the share of a browser's headers that is missing
+---@field strained boolean? the backend is slow
 
 local M = {}
 
@@ -64,7 +68,8 @@ function M.observe(trail, visit, now)
   local idle = max(0, now - trail.last)
   local habit, recent = exp(-idle / HABIT_MEMORY), exp(-idle / SPREAD_MEMORY)
   local burst_memory = BROWSER_BURST_MEMORY + (BURST_MEMORY - BROWSER_BURST_MEMORY) * visit.bare
-  trail.burst = min(40, trail.burst * exp(-idle / burst_memory) + 1)
+  local weight = visit.strained and visit.bare > 0.5 and idle < AT_ONCE and HASTE or 1
+  trail.burst = min(40, trail.burst * exp(-idle / burst_memory) + weight)
   trail.requests = min(20, trail.requests * habit + 1)
   trail.repeats, trail.steps = min(15, trail.repeats) * habit, min(12, trail.steps) * habit
   trail.spread, trail.crossed = min(16, trail.spread) * recent, trail.crossed * recent

@@ -15,7 +15,7 @@ local RECURSION, NON_INTERACTIVE, TOOL_CALL = 1, 2, 5
 ---@field threshold number
 ---@field fields table<string, table<string, string>>
 ---@field batch_modes table<string, boolean>
----@field mention string
+---@field outlines table<integer, boolean>? made from the fields when they are first used
 ---@field max_body number
 ---@field slots integer
 ---@field max_waiting integer
@@ -27,7 +27,7 @@ local RECURSION, NON_INTERACTIVE, TOOL_CALL = 1, 2, 5
 ---@field debug_keys table<string, boolean>
 ---@field debug_scopes table<string, boolean>
 
----@alias Reason "recursion"|"non_interactive"|"tool_call"|"score"|"unreadable"|"flood_limit"
+---@alias Reason "recursion"|"non_interactive"|"tool_call"|"score"|"flood_limit"
 
 local M = {}
 
@@ -78,10 +78,8 @@ function M.reason(declared, score, settings)
     return "non_interactive"
   elseif declared.tool_call and weights[TOOL_CALL] > 0 then
     return "tool_call"
-  elseif score >= settings.threshold then
-    return "score"
   end
-  return declared.unreadable and "unreadable" or nil
+  return score >= settings.threshold and "score" or nil
 end
 
 ---@param score number

@@ -1,9 +1,9 @@
--- Packs what became of one request, as daemon/activity reads it; spec/vectors/agent_record.json pins the format.
+-- Packs what became of one request, as daemon/activity reads it; spec/vectors/agent.json pins the format.
 
 local char, floor, min = string.char, math.floor, math.min
 
 local DECISIONS = { pass = 0, queue = 1, degrade = 2, refuse = 3, left = 4, would_queue = 5 }
-local REASONS = { recursion = 1, non_interactive = 2, tool_call = 3, score = 4, unreadable = 5, flood_limit = 6 }
+local REASONS = { recursion = 1, non_interactive = 2, tool_call = 3, score = 4, flood_limit = 5 }
 
 ---@alias Decision "pass"|"queue"|"degrade"|"refuse"|"left"|"would_queue"
 

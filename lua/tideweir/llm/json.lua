@@ -16,10 +16,7 @@ local M = { decode = decoder.decode }
 
 ---@param text string
 ---@return boolean
-function M.has_too_many_containers(text)
-  if #text <= 2 * MAX_CONTAINERS then
-    return false
-  end
+local function too_many_containers(text)
   local count = 0
   for _, bracket in ipairs({ "{", "[" }) do
     local at = find(text, bracket, 1, true)
@@ -56,7 +53,7 @@ end
 ---@return table? object
 ---@return string? problem the end of a sentence about the text
 function M.decode_request(text)
-  if M.has_too_many_containers(text) then
+  if #text > 2 * MAX_CONTAINERS and too_many_containers(text) then
     return nil, "has more than a million objects and arrays"
   end
   local object, err = decoder.decode(text)

@@ -100,7 +100,6 @@ end
 ---@param llm table the snapshot's llm part
 ---@param seed integer? picks the sample of a long prompt
 ---@return Ask
----@return table? body as it was decoded
 function M.read(endpoint, text, settings, llm, seed)
   local body, problem
   if text then
@@ -133,7 +132,7 @@ function M.read(endpoint, text, settings, llm, seed)
       size(ask, body, entry, settings, seed)
     end
   end
-  return ask, body
+  return ask
 end
 
 ---@param days table[]

@@ -16,12 +16,12 @@ local tickets = require("tideweir.edge.agent.tickets")
 local trails = require("tideweir.edge.agent.trails")
 local verdicts = require("tideweir.verdicts")
 
-local crc32, now, re_find, req, var = ngx.crc32_long, ngx.now, ngx.re.find, ngx.req, ngx.var
+local crc32, now, req, var = ngx.crc32_long, ngx.now, ngx.req, ngx.var
 
 local SCORE, DEGRADE = "X-AITF-Score", "X-Tideweir-Degrade"
 local PRIORITY_SCOPE, DEGRADED_SCORE = "ai-workflow", 0.7
 local LONGEST_TOOL_CALL_ID = 64
-local LAST_NUMBER = [[(?<!\d)(\d{1,15})\D*+$]]
+local LAST_NUMBER, LARGEST_ID = "^.*%D(%d+)", 1e15
 local CLIENT_LEFT = 499
 
 local REFUSALS = {
@@ -37,16 +37,17 @@ local function is_true(value)
   return value ~= nil and (value == "1" or tostring(value):lower() == "true")
 end
 
+---@param route Route
 ---@param headers table
 ---@param gist Gist
 ---@return Visit
-local function visit_of(headers, gist)
+local function visit_of(route, headers, gist)
   local target, path = var.request_uri, var.uri
-  local from, to = re_find(target, LAST_NUMBER, "jo", nil, 1)
-  local id = from and tonumber(target:sub(from, to))
+  local in_target, in_body = tonumber(target:match(LAST_NUMBER) or ""), gist.declared.id
+  local id = (in_target or in_body) and (in_target or 0) + (in_body or 0)
   return {
-    resource = (crc32(target) + gist.hash) % 2 ^ 32, endpoint = crc32(id and (path:gsub("%d+", "")) or path),
-    id = id and id + (gist.id or 0) or gist.id, bare = behaviour.bareness(headers),
+    resource = (crc32(target) + gist.hash) % 2 ^ 32, endpoint = crc32(in_target and (path:gsub("%d+", "")) or path),
+    id = id and id < LARGEST_ID and id or nil, bare = behaviour.bareness(headers), strained = tickets.strained(route),
   }
 end
 
@@ -106,7 +107,7 @@ local function pace(route, headers, gist, account, flood_wait)
   local address, client = clients.identify(var.binary_remote_addr)
   local standing = address == "" and "proxy" or verdicts.standing(state.lists, address, client, time + state.skew)
   local key, scope = account and account.key, account and account.scope
-  local visit = visit_of(headers, gist)
+  local visit = visit_of(route, headers, gist)
   -- What comes through a proxy is many clients' behaviour, and a preflight is the browser's own doing.
   local trail = (key or standing ~= "proxy") and not (headers["access-control-request-method"]
     and req.get_method() == "OPTIONS") and trail_name(key or client, headers, visit, account) or nil
@@ -154,10 +155,9 @@ end
 ---For the llm guard, which has read the body and checked the key itself.
 ---@param text string?
 ---@param route Route
----@param decoded table?
 ---@return Gist
-function M.gist(text, route, decoded)
-  return text and forgive(pcall(bodies.gist, text, route.agent, decoded)) or bodies.NOTHING
+function M.gist(text, route)
+  return text and forgive(pcall(bodies.gist, text, route.agent)) or bodies.NOTHING
 end
 
 ---@param route Route

@@ -3,6 +3,7 @@
 local activity = require("tideweir.edge.activity")
 local queue = require("tideweir.edge.agent.queue")
 local record = require("tideweir.agent.record")
+local strains = require("tideweir.agent.strain")
 local trails = require("tideweir.edge.agent.trails")
 
 local now, var = ngx.now, ngx.var
@@ -12,6 +13,7 @@ local now, var = ngx.now, ngx.var
 local LONGEST_RUN, MOST_OPEN = 120, 50000
 
 local by_id = {} ---@type table<string, Ticket>
+local strain_of = {} ---@type table<string, Strain>
 local serial = 0
 
 local M = { open = 0 }
@@ -39,10 +41,19 @@ local function close(id, ticket)
     queue.leave(ticket.place)
   end
   local served = math.max(0, time - ticket.began - ticket.waited)
+  if ticket.decision == "pass" then
+    strain_of[ticket.route.name] = strains.note(strain_of[ticket.route.name], served, time)
+  end
   if ticket.trail then
     trails.waited(ticket.trail, served, time)
   end
   activity.add_request(record(ticket, served))
+end
+
+---@param route Route
+---@return boolean
+function M.strained(route)
+  return strains.holds(strain_of[route.name], now())
 end
 
 ---Closes the ticket of the request at hand, if it has one.

@@ -58,13 +58,13 @@ local function read_request(call, settings, headers, paced)
     text = body.read(headers, settings.max_body)
   end
   local seed = text and #text > SAMPLED_BYTES and unguessable_seed() or 0
-  local ask, decoded = request.read(endpoint, text, settings, state.snapshot.llm, seed)
+  local ask = request.read(endpoint, text, settings, state.snapshot.llm, seed)
   call.ask = ask
   if ask.lacks_usage and text and settings.include_usage then
     body.replace(include_usage(text, ask.has_stream_options))
     call.hides_usage = true
   end
-  return paced and agent.gist(text, paced, decoded)
+  return paced and agent.gist(text, paced)
 end
 
 ---@param route Route
