@@ -104,7 +104,7 @@ var usualFields = AgentFields{
 	Depth: []FieldName{"recursion_depth", "max_hops"}, Mode: []FieldName{"mode"}, Interactive: []FieldName{"interactive"},
 	Context: []FieldName{"context_window", "chunk_size"}, RetryStrategy: []FieldName{"retry_strategy"}, MaxRetries: []FieldName{"max_retries"},
 	ToolCallID: []FieldName{"tool_call_id"}, Function: []FieldName{"function"},
-	Confidence: []FieldName{"metadata.confidence"}, Source: []FieldName{"source"},
+	Confidence: []FieldName{"metadata.confidence"}, Source: []FieldName{"metadata.source", "source"},
 	ID:         []FieldName{"id", "doc_id", "document_id", "file_id", "item_id", "record_id", "order_id", "user_id", "page", "offset"},
 	History:    []FieldName{"messages", "history", "chat_history", "conversation", "contents", "tools", "tool_choice"},
 	BatchModes: []string{"batch_process", "auto_chain"},

@@ -87,12 +87,20 @@ func compileFields(fields policy.AgentFields) map[string]map[string]string {
 					kinds[spelling] = map[string]string{}
 				}
 				for _, parent := range spellings(parent) {
-					kinds[spelling][parent] = kind
+					kinds[spelling][parent] = kindUnder(parent, kind)
 				}
 			}
 		}
 	}
 	return kinds
+}
+
+// kindUnder tells a source that is named with its parent, which counts whatever it says, from a bare one.
+func kindUnder(parent, kind string) string {
+	if kind == "source" && parent != "" {
+		return "named_source"
+	}
+	return kind
 }
 
 // spellings returns max_hops also as maxHops, MaxHops and max-hops.

@@ -1,4 +1,3 @@
-local closing_quote = require("tideweir.llm.scanner").closing_quote
 local scan = require("tideweir.agent.scan")
 local t = require("spec.harness")
 
@@ -11,9 +10,13 @@ for name, kind in pairs({
     settings.fields[name] = { [""] = kind }
 end
 
+settings.fields.source.metadata = "named_source"
+
+---A function that is null declares nothing, but makes the body be read with its nesting.
 local function check(cases)
     for text, declared in pairs(cases) do
         t.equal(scan(text, settings), declared, text)
+        t.equal(scan(text .. '{"function":null}', settings), declared, text)
     end
 end
 
@@ -44,6 +47,7 @@ t.test("the same words in a user's text are no signal", function()
         ['{"tags":["hops","function"],"name":"hops"}'] = {},
         ['{"path":"C:\\\\","hops":3}'] = { depth = 3 },
         ['"hops":9'] = {},
+        ['{"my \\"hops":9,"a":"\\u0068ops","b":"hops : 9"}'] = {},
     })
 end)
 
@@ -64,18 +68,4 @@ t.test("a body that is cut off, unbalanced or very deep gives what it has", func
     end
     t.equal(scan('{}}}]]{"hops":4}', settings), { depth = 4 })
     t.equal(scan(("["):rep(3000) .. '{"call":"c"}' .. ("]"):rep(3000), settings).tool_call_id, "c")
-end)
-
-t.test("a string ends at its first unescaped quote, however many escaped ones come close together", function()
-    local pieces, seed = { '\\"', '\\"', '\\"', "\\\\", "a", "\\n" }, 1
-    for length = 0, 400, 3 do
-        local content = {}
-        for i = 1, length do
-            seed = (seed * 75 + 74) % 65537
-            content[i] = pieces[seed % #pieces + 1]
-        end
-        local text = table.concat(content)
-        t.equal(closing_quote(text .. '","x"', 1), #text + 1, text)
-        t.equal(closing_quote(text, 1), nil, text)
-    end
 end)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -51,7 +52,7 @@ func naming(records string) string {
 }
 
 // postAll sends a body from one browser after another, over one connection.
-func postAll(b *testing.B, node *rig.Node, first, count int, body string) {
+func postAll(b testing.TB, node *rig.Node, first, count int, body string) {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(node.URL, "http://"))
 	require.NoError(b, err)
 	defer conn.Close()
@@ -110,4 +111,20 @@ func BenchmarkAgentCost(b *testing.B) {
 		rows = append(rows, fmt.Sprintf("%s|%.1f|%.1f|%.2f|%.0f|%.2f", c.name, added, decode, added/decode, counts[1]-counts[0], (counts[1]-counts[0])/(counts[2]-counts[0])))
 	}
 	printTable("What the agent guard adds to a request that the flood guard sees, timers included", rows...)
+}
+
+// LuaJIT gives up for good on a handler that it has often failed to compile, and all routes share the handlers.
+func TestAgentRequestsLeaveTheHandlersCompiledForOtherRoutes(t *testing.T) {
+	t.Parallel()
+	const requests = 10_000
+	node := rig.Start(t, "routes: [{name: parse, prefix: /api/, guards: [agent]}]").
+		Nginx(rig.Conf{Server: guarded + interpreted + strings.Replace(readsBody, "/ {", "/api/ {", 1), Workers: 1})
+	postAll(t, node, 0, requests, records(500))
+	hammer(t, node, 0, 2*requests, usualClient, 200)
+	node.Get("", "/count")
+	hammer(t, node, 0, requests, usualClient, 200)
+	bytecodes, err := strconv.Atoi(node.Get("", "/count").Body)
+	require.NoError(t, err)
+	t.Logf("%d bytecodes a request are interpreted", bytecodes/requests)
+	require.Less(t, bytecodes/requests, 60)
 }

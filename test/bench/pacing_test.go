@@ -90,9 +90,9 @@ func BenchmarkAgent(b *testing.B) {
 		name, body       string
 		loops, addresses int
 	}
-	run := func(policy, server string, a agents) (people, robots *outcomes) {
+	run := func(name, policy, server string, a agents) (people, robots *outcomes) {
 		people, robots = &outcomes{}, &outcomes{}
-		b.Run("", func(b *testing.B) {
+		b.Run(name, func(b *testing.B) {
 			s := rig.Start(b, policy)
 			s.Upstream.LimitWorkers(poolWorkers)
 			node := s.Nginx(rig.Conf{Server: server})
@@ -117,7 +117,7 @@ func BenchmarkAgent(b *testing.B) {
 		return
 	}
 
-	quiet, _ := run(guardedRoute, "", agents{})
+	quiet, _ := run("quiet", guardedRoute, "", agents{})
 	rows := []string{"Agents|People's p95|× quiet|Unguarded|× quiet|People failed|Agents served|Agents failed|Agents' p95", fmt.Sprint("none|", quiet.p95(), "|1.00")}
 	// Each loop alone would keep one worker busy.
 	for _, a := range []agents{
@@ -127,8 +127,8 @@ func BenchmarkAgent(b *testing.B) {
 		{"20 that declare nothing", silent, 5 * poolWorkers, 5 * poolWorkers},
 		{"one that declares nothing, 200 at a time", silent, 200, 1},
 	} {
-		people, robots := run(guardedRoute, "", a)
-		bare, _ := run("{}", "location / { proxy_pass http://upstream; }", a)
+		people, robots := run("guarded", guardedRoute, "", a)
+		bare, _ := run("unguarded", "{}", "location / { proxy_pass http://upstream; }", a)
 		rows = append(rows, fmt.Sprintf("%s|%s|%.2f|%s|%.1f|%d|%d|%d|%s", a.name, people.p95(), float64(people.p95())/float64(quiet.p95()),
 			bare.p95(), float64(bare.p95())/float64(quiet.p95()), people.refused+people.errors, len(robots.times), robots.refused+robots.errors, robots.p95()))
 	}
@@ -153,7 +153,7 @@ func BenchmarkSpike(b *testing.B) {
 		{"keeps its rate with calls of 3 s", chat, keyRate, keyRate, 3 * time.Second},
 	} {
 		for _, action := range []string{"reduce", "off"} {
-			b.Run("", func(b *testing.B) {
+			b.Run(action, func(b *testing.B) {
 				s := rig.Start(b, "routes: [{name: chat, prefix: /v1/, guards: [llm]}]\nplans: [{name: p, anomaly: {action: '"+action+"'}}]")
 				s.Upstream.LimitWorkers(poolWorkers)
 				node := s.Nginx(rig.Conf{})

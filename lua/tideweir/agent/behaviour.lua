@@ -46,7 +46,7 @@ local M = {}
 ---@param to number
 ---@return number
 local function ramp(count, from, to)
-  return max(0, min(1, (count - from) / (to - from)))
+  return (max(0, min(1, (count - from) / (to - from))))
 end
 
 ---@param trail Trail

@@ -1,9 +1,10 @@
 -- What each kind of field in a body declares about the program that sent it.
 
-local find, lower, match, max = string.find, string.lower, string.match, math.max
+local find, lower, match, max, sub = string.find, string.lower, string.match, math.max, string.sub
 
 local NO_RETRIES = { [""] = true, none = true, never = true, off = true, no_retry = true, disabled = true }
-local MACHINES = { ai = true, llm = true, gpt = true, agent = true, model = true, auto = true, generated = true }
+local MACHINES = { ai = true, model = true, auto = true }
+local MACHINE_PREFIXES = { llm = true, gpt = true, ai_ = true, ["ai-"] = true, agent = true, auto_ = true }
 local NOT_NAMES = { ["true"] = true, ["false"] = true, null = true }
 
 ---@class Declared
@@ -20,7 +21,7 @@ local NOT_NAMES = { ["true"] = true, ["false"] = true, null = true }
 
 ---A value comes as its text, so "5" is 5, as it is to a lenient server. An object or list that holds anything is
 ---"{". The readers of tool calls only return what they find, since it may turn out to be part of a history.
----@alias FieldReader fun(declared: Declared, value: string, settings: AgentSettings, parent: string): string|true|nil
+---@alias FieldReader fun(declared: Declared, value: string, settings: AgentSettings): string|true|nil
 
 ---@type table<string, FieldReader>
 local M = {}
@@ -59,10 +60,15 @@ function M.confidence(declared, value)
   declared.confidence = declared.confidence or amount(value) ~= nil or nil
 end
 
-function M.source(declared, value, _, parent)
-  for word in lower(NOT_NAMES[value] and "" or value):gmatch("%a+") do
-    declared.machine_source = declared.machine_source or MACHINES[word] or parent == "metadata" or nil
-  end
+---Forms have a source too, so this kind counts only when it names a machine.
+function M.source(declared, value)
+  local text = lower(value)
+  declared.machine_source = declared.machine_source or MACHINES[text] or MACHINE_PREFIXES[sub(text, 1, 3)]
+    or MACHINE_PREFIXES[sub(text, 1, 5)] or sub(text, -9) == "generated" or sub(text, -5) == "agent" or nil
+end
+
+function M.named_source(declared, value)
+  declared.machine_source = declared.machine_source or (value ~= "" and not NOT_NAMES[value]) or nil
 end
 
 function M.id(declared, value)

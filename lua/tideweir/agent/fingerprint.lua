@@ -15,7 +15,7 @@ local RECURSION, NON_INTERACTIVE, TOOL_CALL = 1, 2, 5
 ---@field threshold number
 ---@field fields table<string, table<string, string>>
 ---@field batch_modes table<string, boolean>
----@field outlines table<integer, boolean>? made from the fields when they are first used
+---@field names Names? made from the fields when they are first used
 ---@field max_body number
 ---@field slots integer
 ---@field max_waiting integer

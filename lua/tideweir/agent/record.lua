@@ -31,7 +31,7 @@ end
 ---@param share number
 ---@return integer
 local function percent(share)
-  return floor(share * 100 + 0.5)
+  return (floor(share * 100 + 0.5)) -- many tail calls in a row would not compile
 end
 
 ---@param ticket Ticket

@@ -5,12 +5,10 @@ local byte, find, sub = string.byte, string.find, string.sub
 
 local QUOTE, BACKSLASH, COLON, COMMA = byte('"\\:,', 1, 4)
 local OPEN_OBJECT, OPEN_ARRAY = byte("{[", 1, 2)
-local CLOSE_QUOTES, STRETCH = 8, 256
 local MAX_KEY, MAX_CAPTURE = 32, 4096
 
-local PUNCTUATION, IS_QUOTE, IS_BACKSLASH = {}, {}, {}
+local PUNCTUATION = {}
 for code = 0, 255 do
-  IS_QUOTE[code], IS_BACKSLASH[code] = code == QUOTE and 1 or 0, code == BACKSLASH and 1 or 0
   PUNCTUATION[code] = find('":,{}[]', string.char(code), 1, true) ~= nil
 end
 
@@ -57,22 +55,6 @@ local function follows_backslash(text, first, before)
   return (before - at) % 2 == 0
 end
 
----Where JSON is quoted inside a string, a search for each quote costs more than arithmetic on each byte.
----@param text string
----@param from integer
----@return integer at no quote before this one ends the string
-local function skip_escaped_quotes(text, from)
-  local last, before_last = IS_BACKSLASH[byte(text, from - 1)], IS_BACKSLASH[byte(text, from - 2)]
-  for at = from, math.min(from + STRETCH, #text) do
-    local code = byte(text, at)
-    if IS_QUOTE[code] * (1 + before_last) > last then
-      return at
-    end
-    last, before_last = IS_BACKSLASH[code], last
-  end
-  return math.min(from + STRETCH, #text) + 1
-end
-
 ---Finds the quote that closes a string.
 ---@param text string
 ---@param first integer a byte in the string that is not escaped
@@ -80,11 +62,7 @@ end
 function M.closing_quote(text, first)
   local quote = find(text, '"', first, true)
   while quote and byte(text, quote - 1) == BACKSLASH and follows_backslash(text, first, quote) do
-    local from = quote + 1
-    quote = find(text, '"', from, true)
-    if quote and quote - from < CLOSE_QUOTES and byte(text, quote - 1) == BACKSLASH then
-      quote = find(text, '"', skip_escaped_quotes(text, quote), true)
-    end
+    quote = find(text, '"', quote + 1, true)
   end
   return quote
 end

@@ -75,10 +75,11 @@ local function hold(ticket, priority, flood_wait)
   if id and #id > LONGEST_TOOL_CALL_ID then
     id = ("%s~%08x"):format(id:sub(1, LONGEST_TOOL_CALL_ID - 9), crc32(id))
   end
+  ---@type QueuePlace
   local place = {
     caller = caller, priority = priority, lock = id and "tool " .. #caller .. " " .. caller .. id,
     joined = ticket.began, due = ticket.began + math.max(fingerprint.delay(ticket.score), flood_wait or 0),
-  } --[[@as QueuePlace]]
+  }
   -- A client that hangs up ends this thread, and the ticket is closed as it stands.
   declared.tool_call_id, ticket.place, ticket.decision = id, place, "left"
   local ending = queue.wait(route, place)

@@ -17,9 +17,9 @@ local LOOK_SECONDS, REST_SECONDS, RENEW_SECONDS = 0.002, 0.1, 0.5
 local TIMER_SECONDS = 5
 
 ---@class QueuePlace: Place
----@field line Line
----@field signal table
----@field depth number the most that were seen waiting on the node
+---@field line Line?
+---@field signal table?
+---@field depth number? the most that were seen waiting on the node
 
 local board ---@type Board
 local by_route = {} ---@type table<string, Line>
@@ -76,7 +76,7 @@ end
 ---@param deadline number
 ---@return "run"|"full"|"late"|"left"|"off"
 local function await_turn(place, deadline)
-  local line = place.line
+  local line = place.line --[[@as Line]]
   while place.state == "waiting" do
     if hang_up.happened() then
       return "left"

@@ -28,7 +28,8 @@ local LONGEST_RETRY_SECONDS = 60
 local STARTUP_SECONDS = 1
 
 local NO_KEY = { status = 401, code = "no_key", message = "No API key was sent." }
-local UNREAD = {} --[[@as Ask]]
+---@type Ask
+local UNREAD = { kind = "other", text = 0, other_input = 0, output = 0, capped = true, uses_model = false }
 
 local started = ngx.now()
 

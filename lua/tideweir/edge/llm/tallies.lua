@@ -3,7 +3,7 @@
 local MAX_TALLIES, MAX_ENDINGS = 2000, 200
 local BAD_REQUEST = { [400] = true, [413] = true, [422] = true }
 
----@class Tally
+---@class CallTally
 ---@field key string
 ---@field plan string?
 ---@field group string?
@@ -18,13 +18,13 @@ local BAD_REQUEST = { [400] = true, [413] = true, [422] = true }
 ---@field oldest number seconds for which the longest-running call has run
 ---@field ended { input: number, output: number, seconds: number, failed: boolean }[]?
 
-local by_name, list = {}, {} ---@type table<string, Tally>, Tally[]
+local by_name, list = {}, {} ---@type table<string, CallTally>, CallTally[]
 local running = {} ---@type table<Call, number> when each began
 
 local M = {}
 
 ---@param call Call
----@return Tally
+---@return CallTally
 local function tally_of(call)
   local account, model = call.account --[[@as Account]], call.ask.model or ""
   local name = account.key .. " " .. call.route .. " " .. call.endpoint.type .. " " .. model
@@ -74,7 +74,7 @@ function M.finish(call, usage)
 end
 
 ---Returns what has happened since the last time, and what is running.
----@return Tally[]
+---@return CallTally[]
 function M.take()
   for call, began in pairs(running) do
     local tally = tally_of(call)
