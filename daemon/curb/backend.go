@@ -30,8 +30,30 @@ type backend struct {
 	crowd     crowd
 	members   map[*source]crowd
 	suffering map[*source]time.Time
-	// quick holds the two keys whose calls have most lately run in their usual time.
-	quick [2]*source
+	// quick is when keys' calls last ran in their usual time, and calling when keys with some history last called.
+	quick, calling latest
+}
+
+// latest holds the two keys with the latest of some moment, so that either can ask about the others.
+type latest [2]struct {
+	key *source
+	at  time.Time
+}
+
+func (l *latest) add(key *source, at time.Time) {
+	if at.After(l[1].at) {
+		l[1].key, l[1].at = key, at
+	}
+	if l[1].at.After(l[0].at) {
+		l[0], l[1] = l[1], l[0]
+	}
+}
+
+func (l *latest) besides(key *source) time.Time {
+	if l[0].key == key {
+		return l[1].at
+	}
+	return l[0].at
 }
 
 func (b *backend) reset(strained bool, now time.Time) {
@@ -44,6 +66,9 @@ func (b *backend) reset(strained bool, now time.Time) {
 }
 
 func (b *backend) add(key *source, now time.Time) {
+	if key.activeSeconds >= sketchedAfter {
+		b.calling.add(key, key.seen)
+	}
 	if !key.known() || key.curb != nil {
 		return
 	}
@@ -54,11 +79,7 @@ func (b *backend) add(key *source, now time.Time) {
 	if key.stalled(u) || key.failing(now) {
 		b.suffering[key] = now
 	}
-	if b.quick[0] == nil || key.quickAt.After(b.quick[0].quickAt) {
-		b.quick = [2]*source{key, b.quick[0]}
-	} else if b.quick[1] == nil || key.quickAt.After(b.quick[1].quickAt) {
-		b.quick[1] = key
-	}
+	b.quick.add(key, key.quickAt)
 }
 
 func (b *backend) others(key *source) crowd { return b.crowd.plus(-1, b.members[key]) }
@@ -72,6 +93,12 @@ func (b *backend) pressed(key *source) bool {
 	return b.strained || (suffering > 0 && float64(2*suffering) >= b.others(key).keys)
 }
 
+// shared reports whether other keys use the route alongside one, and so stand to lose by what it does.
+func (b *backend) shared(key *source, now time.Time) bool {
+	at := b.calling.besides(key)
+	return now.Sub(at) < pressureLasts && at.After(key.born.Add(beatLength))
+}
+
 // typical is what a new key is taken to be like.
 func (b *backend) typical() usual {
 	keys := max(b.crowd.keys, 1)
@@ -82,10 +109,8 @@ func (b *backend) typical() usual {
 // later call of another key ends in time, and each key holds a share of the calls like its share of the rate.
 func (b *backend) singlesOut(key *source, u usual, now time.Time) bool {
 	stuckSince := now.Add(-time.Duration(key.oldest * float64(time.Second)))
-	for _, other := range b.quick {
-		if other != nil && other != key && other.quickAt.After(stuckSince.Add(beatLength)) {
-			return true
-		}
+	if b.quick.besides(key).After(stuckSince.Add(beatLength)) {
+		return true
 	}
 	own, others := crowdOf(key, u, now), b.others(key)
 	if b.curbed || others.keys == 0 {

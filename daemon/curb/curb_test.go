@@ -319,6 +319,27 @@ func TestANewKeyIsJudgedByTheOthersAndGetsThroughIfItDoesNoHarm(t *testing.T) {
 	assert.Empty(t, w.Curbs())
 }
 
+func TestAKeyOfAFewSecondsIsJudgedOnlyWhereOthersShareItsRoute(t *testing.T) {
+	w := newWorld(t)
+	c := w.add("alone", 3)
+	w.run(3500 * time.Millisecond)
+	c.rate = 200
+	w.run(20 * time.Second)
+	c.rate = 0
+	c = w.add("successor", 2000)
+	w.run(5 * time.Second)
+	require.Empty(t, w.news)
+
+	c.rate = 0
+	w.run(10 * time.Second)
+	w.bystanders()
+	c = w.add("k", 3)
+	w.run(3500 * time.Millisecond)
+	c.rate = 60
+	w.run(time.Second)
+	w.only("k", curb.Spike)
+}
+
 func TestThePlanAndShadowModeChooseWhatIsDone(t *testing.T) {
 	w := newWorld(t)
 	w.add("alerted", 3).plan, w.add("ignored", 3).plan = "alert", "off"

@@ -111,7 +111,7 @@ func (p *Profiles) judge(s *source, rules *policy.Policy, state RouteState, expl
 		before = s.curb.Curb
 	}
 	b := p.backends[s.route]
-	t := trial{source: s, usual: s.baseline(key, b), backend: b, pressed: b.pressed(key), now: now}
+	t := trial{source: s, usual: s.baseline(key, b, now), backend: b, pressed: b.pressed(key), now: now}
 	if plan != nil {
 		t.rules = plan.AnomalyRules()
 	}
@@ -141,7 +141,7 @@ func (p *Profiles) judge(s *source, rules *policy.Policy, state RouteState, expl
 }
 
 // baseline is the source's own if it has one. A new model borrows its key's, and a new key its route's.
-func (s *source) baseline(key *source, b *backend) usual {
+func (s *source) baseline(key *source, b *backend, now time.Time) usual {
 	switch {
 	case s.curb != nil:
 		return s.curb.usual
@@ -149,13 +149,10 @@ func (s *source) baseline(key *source, b *backend) usual {
 		return s.own()
 	case key.known():
 		return key.own()
-	case !key.isKey():
+	case !key.isKey() || !b.shared(key, now):
 		return usual{borrowed: true}
+	case key.activeSeconds >= sketchedAfter:
+		return key.own()
 	}
-	u := b.typical()
-	// Of keys that start together, the busy one is no stranger for being a second behind.
-	if own := key.own(); u.calls > 0 && key.activeSeconds >= 2 {
-		u.calls, u.tokens = max(u.calls, own.calls), max(u.tokens, own.tokens)
-	}
-	return u
+	return b.typical()
 }

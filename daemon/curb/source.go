@@ -1,6 +1,7 @@
 package curb
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/activity"
@@ -10,9 +11,10 @@ const (
 	// A baseline follows the seconds with calls over two spans, and is the higher of the two. The short one
 	// keeps up with steady growth, and the long one remembers a busy spell through a lull.
 	shortMemory, longMemory = 10, 600
-	// knownAfter is the seconds with calls after which a source has a baseline of its own.
-	knownAfter = 5
-	tailShare  = 0.95
+	// A source has a baseline of its own after knownAfter seconds with calls. On a route that it shares, the
+	// rough one that it has after sketchedAfter must do.
+	knownAfter, sketchedAfter = 5, 2
+	tailShare                 = 0.95
 	// A call is slow once it has run slowFactor times the usual tail, and slowMargin seconds more.
 	slowFactor, slowMargin = 2, 0.25
 )
@@ -49,9 +51,9 @@ type source struct {
 	Source
 	plan, route string
 	// parent is the key of a model's and type's source, and the group of a key's.
-	parent *source
-	shapes int
-	seen   time.Time
+	parent     *source
+	shapes     int
+	born, seen time.Time
 
 	pulse   pulse
 	running int
@@ -72,7 +74,7 @@ type source struct {
 }
 
 func (s *source) add(t *activity.Tally, at time.Time) {
-	s.route, s.seen = t.Route, at
+	s.route, s.born, s.seen = t.Route, cmp.Or(s.born, at), at
 	// Calls that another source's curb turned away are not this one's doing.
 	demand := t.Admitted
 	if s.curb != nil {

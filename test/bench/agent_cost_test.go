@@ -51,6 +51,19 @@ func naming(records string) string {
 	return strings.NewReplacer(`"sku"`, `"id"`, `"title"`, `"source"`).Replace(records)
 }
 
+// toolChat returns a conversation of about some size, in which the guard must follow the nesting.
+func toolChat(size int) string {
+	var messages []rig.Object
+	for n := range size / 500 {
+		id := fmt.Sprint("call_", n)
+		messages = append(messages,
+			rig.Object{"role": "assistant", "tool_calls": []rig.Object{{"id": id, "function": rig.Object{"name": "find_order", "arguments": `{"customer": "Ann"}`}}}},
+			rig.Object{"role": "tool", "tool_call_id": id, "content": records(200)})
+	}
+	body, _ := json.Marshal(rig.Object{"model": "gpt-4.1", "messages": messages})
+	return string(body)
+}
+
 // postAll sends a body from one browser after another, over one connection.
 func postAll(b testing.TB, node *rig.Node, first, count int, body string) {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(node.URL, "http://"))
@@ -89,6 +102,7 @@ func BenchmarkAgentCost(b *testing.B) {
 		{"2 KB of records", records(2 << 10), 4000},
 		{"  each with an id and a source", naming(records(2 << 10)), 4000},
 		{"1 MB of text", chatRequest(1<<20, false), 20},
+		{"1 MB of chat with tool calls", toolChat(1 << 20), 10},
 		{"1 MB of records", records(1 << 20), 10},
 		{"  each with an id and a source", naming(records(1 << 20)), 10},
 	} {
@@ -125,6 +139,5 @@ func TestAgentRequestsLeaveTheHandlersCompiledForOtherRoutes(t *testing.T) {
 	hammer(t, node, 0, requests, usualClient, 200)
 	bytecodes, err := strconv.Atoi(node.Get("", "/count").Body)
 	require.NoError(t, err)
-	t.Logf("%d bytecodes a request are interpreted", bytecodes/requests)
 	require.Less(t, bytecodes/requests, 60)
 }

@@ -27,7 +27,7 @@ var usualDesign string
 const (
 	llmPolicy = `
 routes: [{name: chat, prefix: /v1/, guards: [llm], limit: {rate: 100000/s}}]
-plans: [{name: large, requests: {second: 100000}, tokens: {minute: 1e12, day: 1e13}, budget: {month: 9000000}, concurrency: 5000}]
+plans: [{name: large, requests: {second: 100000}, tokens: {minute: 1e12, day: 1e13}, budget: {month: 9000000}, concurrency: 5000, anomaly: {action: alert}}]
 models: [{name: "gpt-*", price: {input: 2, output: 8}}]`
 	events = 500
 )

@@ -133,9 +133,6 @@ Try, in another terminal:
   curl -i http://%[1]s/
   curl -H "Authorization: Bearer %[4]s" %[3]s/api/v1/thresholds
 `, site.Listen, guarded, daemon.Contact.URL, token)
-	if isDemo && daemon.Control.Rules().Route("api") != nil {
-		fmt.Fprintf(out, `  curl -i http://%s/api/parse -H "X-AITF-Debug: true" -d '{"recursion_depth": 8, "mode": "batch_process"}'`+"\n", site.Listen)
-	}
 	if isDemo && daemon.Control.Rules().Policy.Plan("demo") != nil {
 		fmt.Fprintf(out, `  KEY=$(%[2]s keys create me --plan demo)
   curl -i http://%[1]s/v1/chat/completions -H "Authorization: Bearer $KEY" \
