@@ -57,7 +57,7 @@ func New(c *control.Control, o Options) http.Handler {
 	engine := gin.New()
 	engine.HandleMethodNotAllowed = true
 	s := &server{control: c, accounts: control.NewAccounts(c), edge: o.Edge, log: o.Log, demo: o.Demo}
-	engine.Use(setSafetyHeaders, s.authenticate)
+	engine.Use(measure(c.Metrics.Registry), setSafetyHeaders, s.authenticate)
 	pages := console.Load(web.Console())
 	engine.NoRoute(func(g *gin.Context) {
 		if !pages.Serve(g.Writer, g.Request) {

@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"context"
+	"net/http"
 
 	"github.com/tideweir/tideweir/daemon/access"
 	"github.com/tideweir/tideweir/daemon/bundle"
@@ -38,5 +39,10 @@ func (s *server) addFleet() {
 				states[i] = NodeState{node, node.Version != s.edge.Version}
 			}
 			return paged(states, *in, err)
+		})
+
+	add(s, endpoint{call: "DELETE /nodes/{id}", summary: "Forget a silent node that has been taken out of service", status: http.StatusNoContent},
+		func(ctx context.Context, in *ByID) (*struct{}, error) {
+			return nil, s.control.ForgetNode(ctx, caller(ctx), in.ID)
 		})
 }

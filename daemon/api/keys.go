@@ -68,6 +68,7 @@ type keyInput[T any] struct {
 type keysQuery struct {
 	Paging
 	Name string `query:"name" maxLength:"200" doc:"Only keys whose name starts with this"`
+	Query string `query:"q" maxLength:"200" doc:"Any part of a name, the start of an id, or sha256: and the hash of a secret"`
 }
 
 type csvInput struct {
@@ -77,6 +78,12 @@ type csvInput struct {
 func (s *server) addKeys() {
 	add(s, endpoint{call: "GET /keys", summary: "List the keys by name", roles: readers},
 		func(ctx context.Context, in *keysQuery) (*reply[List[key.Key]], error) {
+			if in.Query != "" && in.Name != "" {
+				return nil, fault.Invalid("q", "cannot be given with name")
+			}
+			if in.Query != "" {
+				return listed(s.control.SearchKeys(ctx, in.Query, in.page()))
+			}
 			return listed(s.control.Store.KeysByName(ctx, in.Name, in.page()))
 		})
 	add(s, endpoint{call: "POST /keys", summary: "Issue or import a key", status: http.StatusCreated}, s.issueKey)

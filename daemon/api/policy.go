@@ -28,6 +28,18 @@ type policyReply struct {
 	Body        []byte
 }
 
+// Precondition keeps two admins from overwriting each other's policy.
+type Precondition struct {
+	IfMatch string `header:"If-Match" doc:"The ETag of the version that this one is meant to replace"`
+}
+
+func (p Precondition) submission(ctx context.Context, source []byte) control.Submission {
+	return control.Submission{
+		// Huma reuses the body's buffer.
+		Source: append([]byte{}, source...), By: caller(ctx), Accepts: func(current int) bool { return matches(p.IfMatch, current) },
+	}
+}
+
 func etag(version int) string { return strconv.Quote(strconv.Itoa(version)) }
 
 func applied(rules *control.Rules, err error) (*appliedReply, error) {
@@ -42,16 +54,14 @@ func (s *server) addPolicy() {
 
 	add(s, endpoint{call: "PUT /policy", summary: "Submit a policy in YAML or JSON", maxBody: policy.MaxBytes + 1},
 		func(ctx context.Context, in *struct {
-			IfMatch string `header:"If-Match" doc:"The ETag of the version that this one is meant to replace"`
+			Precondition
 			Note    string `query:"note" maxLength:"500"`
 			RawBody []byte `contentType:"application/yaml"`
 		},
 		) (*appliedReply, error) {
-			return applied(s.control.ApplyPolicy(ctx, control.Submission{
-				// Huma reuses the body's buffer.
-				Source: append([]byte{}, in.RawBody...), By: caller(ctx), Note: in.Note,
-				Accepts: func(current int) bool { return matches(in.IfMatch, current) },
-			}))
+			submission := in.submission(ctx, in.RawBody)
+			submission.Note = in.Note
+			return applied(s.control.ApplyPolicy(ctx, submission))
 		})
 
 	add(s, endpoint{call: "GET /policy/versions", summary: "List the policy's versions", roles: readers},
@@ -63,8 +73,12 @@ func (s *server) addPolicy() {
 		Version int `json:"version" minimum:"1"`
 	}
 	add(s, endpoint{call: "POST /policy/rollback", summary: "Submit an earlier version again"},
-		func(ctx context.Context, in *reply[rollback]) (*appliedReply, error) {
-			return applied(s.control.RollBack(ctx, caller(ctx), in.Body.Version))
+		func(ctx context.Context, in *struct {
+			Precondition
+			Body rollback
+		},
+		) (*appliedReply, error) {
+			return applied(s.control.RollBack(ctx, in.submission(ctx, nil), in.Body.Version))
 		})
 }
 

@@ -31,6 +31,7 @@ type TrialResult struct {
 }
 
 type trialInput struct {
+	Precondition
 	Share   float64 `query:"share" minimum:"0.001" maximum:"0.999" default:"0.1" doc:"Of the clients that get the candidate"`
 	RawBody []byte  `contentType:"application/yaml"`
 }
@@ -70,8 +71,7 @@ func (s *server) addRollout() {
 
 	add(s, endpoint{call: "PUT /trial", summary: "Try a candidate policy's flood limits on a share of the clients", maxBody: policy.MaxBytes + 1},
 		func(ctx context.Context, in *trialInput) (*reply[TrialResult], error) {
-			// Huma reuses the body's buffer.
-			if err := s.control.StartTrial(ctx, caller(ctx), append([]byte{}, in.RawBody...), in.Share); err != nil {
+			if err := s.control.StartTrial(ctx, in.submission(ctx, in.RawBody), in.Share); err != nil {
 				return nil, err
 			}
 			return s.trialResult(ctx)

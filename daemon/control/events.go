@@ -37,6 +37,7 @@ type watch struct {
 
 func (c *Control) startWatch(ctx context.Context) error {
 	c.watch = &watch{judge: judge.New(&c.Rules().Rules, risk.NewAssessor()), traffic: stats.NewLive(), behind: time.Unix(0, 0), spenders: map[string]bool{}}
+	c.Metrics.Registry.MustRegister(stateGauges{c})
 	if err := c.Store.LoadHabits(ctx, c.watch.judge.Habits, c.Now()); err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (c *Control) readEvents(ctx context.Context, feed *store.Feed[event.Batch])
 		return err
 	}
 	c.withJudge(func(*judge.Judge) { c.watch.behind = behind })
-	return errors.Join(failed, c.followPostures(ctx), c.actOnFindings(ctx))
+	return errors.Join(failed, c.followPostures(ctx), c.ActOnFindings(ctx))
 }
 
 // observe counts a batch, and hands it to the judge.

@@ -12,6 +12,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/decision"
 	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/daemon/key"
+	"github.com/tideweir/tideweir/daemon/store"
 )
 
 const maxSecrets = 1000
@@ -96,6 +97,19 @@ func (c *Control) Key(ctx context.Context, id string) (key.Record, error) {
 		return key.Record{}, fault.Missing("there is no such key")
 	}
 	return records[0], nil
+}
+
+// SearchKeys lists the keys with some text in their name, or the one that "sha256:" and its secret's hash names.
+func (c *Control) SearchKeys(ctx context.Context, query string, page store.Page) ([]key.Key, int, error) {
+	query = strings.TrimSpace(query)
+	if hash, ok := strings.CutPrefix(query, "sha256:"); ok {
+		owners, err := c.Store.SecretOwners(ctx, hash)
+		if err != nil || owners[0] == "" {
+			return nil, 0, err
+		}
+		query = owners[0]
+	}
+	return c.Store.SearchKeys(ctx, query, page)
 }
 
 // errUnchanged lets a change end early without failing, so that a repeated request is harmless.

@@ -10,11 +10,11 @@ import (
 type Metrics struct {
 	Registry *prometheus.Registry
 
-	requests, llmRefusals, llmTokens, jobFailures *prometheus.CounterVec
-	agentRequests, curbs                          *prometheus.CounterVec
-	agentWaits                                    *prometheus.HistogramVec
-	automaticBans                                 prometheus.Counter
-	jobSeconds                                    *prometheus.GaugeVec
+	requests, llmRefusals, llmTokens, llmCost, jobFailures *prometheus.CounterVec
+	agentRequests, curbs                                   *prometheus.CounterVec
+	agentWaits                                             *prometheus.HistogramVec
+	automaticBans                                          prometheus.Counter
+	jobSeconds                                             *prometheus.GaugeVec
 }
 
 func newMetrics() *Metrics {
@@ -31,6 +31,7 @@ func newMetrics() *Metrics {
 		llmTokens:     counter("llm_tokens_total", "Tokens of settled calls.", "route", "direction"),
 		agentRequests: counter("agent_requests_total", "Requests that the agent guard scored.", "route", "band", "decision"),
 		curbs:         counter("llm_curbs_total", "Live limits that were put on a key or a group.", "route", "cause"),
+		llmCost:       counter("llm_cost_total", "Cost of settled calls, in the policy's currency.", "route"),
 		jobFailures:   counter("job_failures_total", "Runs of a cron job that failed.", "job"),
 		automaticBans: counter("automatic_bans_total", "Bans that the daemon issued.").WithLabelValues(),
 		agentWaits: register.NewHistogramVec(prometheus.HistogramOpts{

@@ -2,7 +2,9 @@ package control
 
 import (
 	"context"
+	"slices"
 
+	"github.com/tideweir/tideweir/daemon/fault"
 	"github.com/tideweir/tideweir/daemon/store"
 )
 
@@ -43,7 +45,46 @@ func (c *Control) Nodes(ctx context.Context) ([]NodeHealth, error) {
 		}
 		judged[i] = n
 	}
-	return judged, err
+	return withoutReplaced(judged), err
+}
+
+// withoutReplaced leaves out a silent node whose host has started another since: Nginx gets a new id at each restart.
+func withoutReplaced(nodes []NodeHealth) []NodeHealth {
+	lastStart := map[string]int64{}
+	for _, n := range nodes {
+		lastStart[n.Host] = max(lastStart[n.Host], n.Seen-n.Uptime)
+	}
+	return slices.DeleteFunc(nodes, func(n NodeHealth) bool {
+		// A start is known to within a second.
+		return n.Health == Silent && lastStart[n.Host] > n.Seen-n.Uptime && lastStart[n.Host] >= n.Seen-1
+	})
+}
+
+// ForgetNode drops a node that has been taken out of service.
+func (c *Control) ForgetNode(ctx context.Context, by, id string) error {
+	nodes, err := c.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(nodes, func(n NodeHealth) bool { return n.ID == id })
+	if i < 0 {
+		return fault.Missing("there is no such node")
+	}
+	if nodes[i].Health != Silent {
+		return fault.Conflict("the node is still reporting; stop its Nginx first")
+	}
+	// Those that it replaced go too, or they would show again.
+	stored, err := c.Store.Nodes(ctx)
+	for _, node := range stored {
+		replaced := node.Host == nodes[i].Host && !slices.ContainsFunc(nodes, func(n NodeHealth) bool { return n.ID == node.ID })
+		if err == nil && (node.ID == id || replaced) {
+			err = c.Store.DeleteNode(ctx, node.ID)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.audit(ctx, by, "node.forget", id, nodes[i].Host)
 }
 
 // CountHealth counts nodes by their health, with an entry for each there is.

@@ -22,6 +22,13 @@ type Submission struct {
 	Accepts func(current int) bool
 }
 
+func (s Submission) checkBase(current int) error {
+	if s.Accepts != nil && !s.Accepts(current) {
+		return fault.Stale("the policy has changed: it is now at version %d", current)
+	}
+	return nil
+}
+
 // ApplyPolicy stores a new version and enforces it. A policy with any problem changes nothing.
 func (c *Control) ApplyPolicy(ctx context.Context, s Submission) (*Rules, error) {
 	p, err := policy.Parse(s.Source)
@@ -30,21 +37,15 @@ func (c *Control) ApplyPolicy(ctx context.Context, s Submission) (*Rules, error)
 	}
 	c.quotaLock.Lock()
 	defer c.quotaLock.Unlock()
-	if c.dropsPlans(p) {
-		keys, err := c.Store.AllKeys(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if problems := strandedKeys(p, keys, c.Now()); problems != nil {
-			return nil, problems
-		}
+	if err := c.checkStranded(ctx, p); err != nil {
+		return nil, err
 	}
 
 	c.rulesLock.Lock()
 	defer c.rulesLock.Unlock()
 	current := c.Rules()
-	if s.Accepts != nil && !s.Accepts(current.Version) {
-		return nil, fault.Stale("the policy has changed: it is now at version %d", current.Version)
+	if err := s.checkBase(current.Version); err != nil {
+		return nil, err
 	}
 	next := current.withPolicy(current.Version+1, p)
 	version := store.PolicyVersion{Version: next.Version, By: s.By, Time: c.Now().UTC(), Note: s.Note}
@@ -69,12 +70,13 @@ func (c *Control) PolicySource(ctx context.Context, version int) ([]byte, error)
 }
 
 // RollBack submits an earlier version again, so the history only grows.
-func (c *Control) RollBack(ctx context.Context, by string, version int) (*Rules, error) {
+func (c *Control) RollBack(ctx context.Context, s Submission, version int) (*Rules, error) {
 	source, err := c.PolicySource(ctx, version)
 	if err != nil {
 		return nil, err
 	}
-	return c.ApplyPolicy(ctx, Submission{Source: source, By: by, Note: fmt.Sprint("rollback to version ", version)})
+	s.Source, s.Note = source, fmt.Sprint("rollback to version ", version)
+	return c.ApplyPolicy(ctx, s)
 }
 
 // strandedKeys reports the plans and groups that working keys need and a policy lacks.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tideweir/tideweir/daemon/alert"
+	"github.com/tideweir/tideweir/daemon/money"
 	"github.com/tideweir/tideweir/daemon/quota"
 	"github.com/tideweir/tideweir/daemon/store"
 	"github.com/tideweir/tideweir/daemon/usage"
@@ -43,6 +44,7 @@ func (c *Control) readSettlements(ctx context.Context, feed *store.Feed[store.Se
 func (c *Control) countCall(call *usage.Call) {
 	c.Metrics.llmTokens.WithLabelValues(call.Route, "input").Add(float64(call.InputTokens))
 	c.Metrics.llmTokens.WithLabelValues(call.Route, "output").Add(float64(call.OutputTokens))
+	c.Metrics.llmCost.WithLabelValues(call.Route).Add(float64(call.Cost) / float64(money.Unit))
 	c.watch.Lock()
 	defer c.watch.Unlock()
 	c.watch.spenders[call.Key] = true

@@ -29,7 +29,8 @@ func (c *Control) loadTrial(ctx context.Context, rules *Rules) error {
 }
 
 // StartTrial gives a share of the clients the flood limits of a candidate policy.
-func (c *Control) StartTrial(ctx context.Context, by string, source []byte, share float64) error {
+func (c *Control) StartTrial(ctx context.Context, s Submission, share float64) error {
+	by, source := s.By, s.Source
 	candidate, err := policy.Parse(source)
 	if err != nil {
 		return err
@@ -37,6 +38,9 @@ func (c *Control) StartTrial(ctx context.Context, by string, source []byte, shar
 	err = c.changeRules(ctx, func(next *Rules) error {
 		if next.Trial != nil {
 			return fault.Conflict("a trial is already running; promote or drop it first")
+		}
+		if err := s.checkBase(next.Version); err != nil {
+			return err
 		}
 		terms := &trial.Trial{Share: share, Salt: rand.Uint32N(client.HashRange), Base: next.Version, By: by, Started: c.Now().UTC()}
 		next.Rules, next.candidateSource = next.WithTrial(terms, candidate), source

@@ -50,7 +50,11 @@ func openDataDir(path string) (dir dataDir, unlock func(), err error) {
 		lock.Close()
 		return "", nil, fmt.Errorf("another Tideweir is running from %s; stop it, or choose another --data-dir", path)
 	}
-	return dataDir(path), func() { lock.Close() }, nil
+	return dataDir(path), func() {
+		// Closing is not enough while a child that is between fork and exec shares the lock.
+		_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN)
+		lock.Close()
+	}, nil
 }
 
 func (d dataDir) path(name string) string { return filepath.Join(string(d), name) }

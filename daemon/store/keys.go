@@ -33,6 +33,9 @@ func nameEntry(k *key.Key) string { return strings.ToLower(k.Name) + "\x00" + k.
 
 // PutKey stores a key that was changed, with its secrets and its quota under a policy.
 func (s *Store) PutKey(ctx context.Context, p *policy.Policy, now time.Time, was *key.Key, record key.Record) error {
+	if was.Name != record.Name {
+		defer s.names.drop()
+	}
 	return s.atomically(ctx, func(pipe redis.Pipeliner) {
 		pipe.ZRem(ctx, keyNamesKey, nameEntry(was))
 		queueKeys(ctx, pipe, p, now, record)
@@ -42,6 +45,7 @@ func (s *Store) PutKey(ctx context.Context, p *policy.Policy, now time.Time, was
 // AddKeys stores new keys. One transaction would keep the edges waiting, so it writes a batch at a time;
 // if it fails, UndoImport removes what it wrote.
 func (s *Store) AddKeys(ctx context.Context, p *policy.Policy, now time.Time, records []key.Record) error {
+	defer s.names.drop()
 	for first := 0; first < len(records); first += batchSize {
 		batch := records[first:min(first+batchSize, len(records))]
 		err := s.atomically(ctx, func(pipe redis.Pipeliner) {
@@ -81,6 +85,7 @@ func (s *Store) UndoImport(ctx context.Context) error {
 			pipe.SRem(ctx, tailoredKey, ids)
 			pipe.LTrim(ctx, importingKey, int64(len(ids)), -1)
 		})
+		s.names.drop()
 		if err != nil {
 			return err
 		}
@@ -149,11 +154,16 @@ func (s *Store) KeysByName(ctx context.Context, prefix string, page Page) ([]key
 	if err != nil {
 		return nil, 0, err
 	}
-	for i, entry := range entries {
-		_, entries[i], _ = strings.Cut(entry, "\x00")
-	}
-	keys, err := getMany[key.Key](ctx, s, keysKey, entries...)
+	keys, err := s.keysOfEntries(ctx, entries)
 	return keys, int(total), err
+}
+
+func (s *Store) keysOfEntries(ctx context.Context, entries []string) ([]key.Key, error) {
+	ids := make([]string, len(entries))
+	for i, entry := range entries {
+		_, ids[i], _ = strings.Cut(entry, "\x00")
+	}
+	return getMany[key.Key](ctx, s, keysKey, ids...)
 }
 
 // AllKeys returns every key.

@@ -25,6 +25,7 @@ type Node struct {
 
 	Lag         int64  `json:"lag" doc:"Seconds for which it has failed to take what the daemon published"`
 	SnapshotAge int64  `json:"snapshot_age" doc:"Seconds since it took its snapshot; there is a new one only when something changes"`
+	Uptime      int64  `json:"uptime" doc:"Seconds from its start to its last report"`
 	Workers     int    `json:"workers"`
 	Nginx       string `json:"nginx" doc:"Its version"`
 	Dicts       []Dict `json:"dicts"`
@@ -62,10 +63,15 @@ func (s *Store) DropSilentNodes(ctx context.Context, since time.Time) error {
 	nodes, err := s.Nodes(ctx)
 	for _, node := range nodes {
 		if err == nil && node.Seen < since.Unix() {
-			err = s.redis.HDel(ctx, nodesKey, node.ID).Err()
+			err = s.DeleteNode(ctx, node.ID)
 		}
 	}
 	return err
+}
+
+// DeleteNode forgets a node until it reports again.
+func (s *Store) DeleteNode(ctx context.Context, id string) error {
+	return s.redis.HDel(ctx, nodesKey, id).Err()
 }
 
 // HasEvents reports whether any node has ever sent an event.

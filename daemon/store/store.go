@@ -29,7 +29,10 @@ const (
 )
 
 // Store reads and writes Tideweir's data.
-type Store struct{ redis *redis.Client }
+type Store struct {
+	redis *redis.Client
+	names nameCache
+}
 
 // Open connects to the Redis at a URL.
 func Open(ctx context.Context, url string) (*Store, error) {
@@ -38,7 +41,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, err
 	}
 	options.ContextTimeoutEnabled = true
-	s := &Store{redis.NewClient(options)}
+	s := &Store{redis: redis.NewClient(options)}
 	if err := s.redis.Ping(ctx).Err(); err != nil {
 		return nil, errors.Join(fmt.Errorf("reaching Redis at %s: %w", options.Addr, err), s.Close())
 	}

@@ -37,6 +37,11 @@ func TestCommandsChangeAndListThroughTheAPI(t *testing.T) {
 		{"tideweir bans remove 2001:db8::9", "Removed"},
 		{"tideweir allows add 192.0.2.0/24 && tideweir allows remove 192.0.2.0/24", "Removed"},
 		{"TIDEWEIR_TOKEN=$(tideweir tokens create viewer --role read-only) tideweir audit", "token.create"},
+		{"echo 'a long enough one' | tideweir users add ann --role admin", "ann can log in at http://"},
+		{"echo 'another long one' | tideweir users password ann && tideweir users role ann promos && tideweir users", `ann +promos`},
+		{`curl -s -H 'Content-Type: application/json' -d '{"name": "ann", "password": "another long one"}' $TIDEWEIR_URL/api/v1/session`, `"role":"promos"`},
+		{"tideweir users remove ann", "Removed"},
+		{"TIDEWEIR_URL= tideweir openapi", `"/api/v1/overview"`},
 	} {
 		assert.Regexp(t, step[1], sh.run(step[0]))
 	}
@@ -50,6 +55,7 @@ func TestCommandsChangeAndListThroughTheAPI(t *testing.T) {
 		"tideweir bans add nonsense":         `target: "nonsense" is not an address`,
 		"tideweir bans remove 192.0.2.9":     "no such entry",
 		"tideweir bans delete 192.0.2.9":     "delete",
+		"tideweir users password ann":        "no password came",
 		"tideweir bans add":                  "TARGET",
 		"TIDEWEIR_TOKEN=wrong tideweir bans": "valid API token",
 		"TIDEWEIR_TOKEN= tideweir bans":      "set TIDEWEIR_TOKEN",

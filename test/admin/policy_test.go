@@ -90,3 +90,39 @@ func TestThePolicyCanBeReadAndWrittenAsJSON(t *testing.T) {
 	assert.Equal(t, 200, callPolicy(t, s, http.MethodPut, asJSON, "Content-Type", "application/json").Status)
 	assert.Equal(t, asJSON, callPolicy(t, s, http.MethodGet, "", "Accept", "application/json").Body)
 }
+
+func TestACheckShowsProblemsOrEffectsAndAppliesNothing(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, "{plans: [{name: p}], routes: [{name: same, prefix: /s}, {name: goes, prefix: /g}, {name: slows, prefix: /l}]}")
+	issue(s, "ann")
+	check := func(source string) api.PolicyCheck {
+		return rig.Call[api.PolicyCheck](s, http.MethodPost, "/policy/check", rig.YAML(source))
+	}
+	wrong := check("plans: [{name: p}]\nmode: x\nroutes:\n  - {name: a, limit: {rate: fast}}")
+	require.Len(t, wrong.Problems, 2)
+	assert.Equal(t, []any{false, 2, 4, "routes[0].limit.rate"}, []any{wrong.Valid, wrong.Problems[0].Line, wrong.Problems[1].Line, wrong.Problems[1].Field})
+	assert.Contains(t, check("{}").Problems[0].Message, "still has keys")
+
+	right := check("{plans: [{name: p}], routes: [{name: same, prefix: /s}, {name: comes, prefix: /c}, {name: slows, prefix: /l, limit: {rate: 2/s}}]}")
+	require.Len(t, right.Limits, 3)
+	comes, slows, goes := right.Limits[0], right.Limits[1], right.Limits[2]
+	assert.True(t, right.Valid && comes.Before == nil && goes.After == nil)
+	assert.Equal(t, []float64{30, 2}, []float64{slows.Before.ClientRate, slows.After.ClientRate})
+	assert.Contains(t, string(right.Policy), `"rate":"2/s"`)
+	assert.Equal(t, 1, get[api.Overview](s, "/overview").PolicyVersion)
+}
+
+func TestARollbackOrATrialFromAnOldVersionIsRefused(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, `{}`)
+	s.Apply("mode: shadow")
+	for _, call := range [][3]string{{http.MethodPut, "/trial", "{}"}, {http.MethodPost, "/policy/rollback", `{"version": 1}`}} {
+		for _, try := range []struct {
+			base   string
+			status int
+		}{{`"1"`, 412}, {`"2"`, 200}} {
+			reply := send(t, call[0], s.API.URL+"/api/v1"+call[1], call[2], "Authorization", "Bearer "+s.API.Token, "If-Match", try.base)
+			assert.Equal(t, try.status, reply.Status, reply.Body)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -35,7 +36,25 @@ func auditCommand() *cobra.Command {
 }
 
 func nodesCommand() *cobra.Command {
-	return lister("List the Nginx nodes", "/nodes", "ID HOST VERSION SEEN POLICY HEALTH ERRORS", func(n api.NodeState) []any {
-		return []any{n.ID, n.Host, n.Version, time.Unix(n.Seen, 0), n.Policy, n.Health, n.Errors}
-	})("nodes")
+	return group("nodes",
+		lister("List the Nginx nodes", "/nodes", "ID HOST VERSION SEEN POLICY HEALTH ERRORS", func(n api.NodeState) []any {
+			return []any{n.ID, n.Host, n.Version, time.Unix(n.Seen, 0), n.Policy, n.Health, n.Errors}
+		}),
+		clientCommand("forget ID", "Forget a node that has been taken out of service", func(s session, args []string) error {
+			return s.remove("/nodes/"+url.PathEscape(args[0]), "Forgotten.")
+		}),
+	)
+}
+
+func openAPICommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "openapi", Short: "Print the API's OpenAPI file; no daemon is needed", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			described, err := api.Describe(version)
+			if err == nil {
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", described)
+			}
+			return err
+		},
+	}
 }

@@ -39,7 +39,7 @@ func newRoot() *cobra.Command {
 		upCommand(), serveCommand(), bundleCommand(), checkCommand(), applyCommand(), policyCommand(),
 		thresholdsCommand(), promosCommand(), verdictsCommand("ban"), verdictsCommand("allow"), crawlersCommand(), whyCommand(),
 		clientsCommand(), botnetsCommand(), agentsCommand(), profilesCommand(), curbsCommand(), scaleCommand(),
-		keysCommand(), usageCommand(), alertsCommand(), nodesCommand(), tokensCommand(), auditCommand(),
+		keysCommand(), usageCommand(), alertsCommand(), nodesCommand(), usersCommand(), tokensCommand(), auditCommand(), openAPICommand(),
 		learnCommand(), forgetCommand(), holidaysCommand(), postureCommand(), refusalsCommand(), trialCommand(),
 		replayCommand(), backtestCommand(), reportCommand(),
 	)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -19,6 +18,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/local"
 	"github.com/tideweir/tideweir/daemon/remote"
 	"github.com/tideweir/tideweir/daemon/store"
+	"github.com/tideweir/tideweir/daemon/synthetic"
 )
 
 func upCommand() *cobra.Command {
@@ -27,6 +27,9 @@ func upCommand() *cobra.Command {
 	})
 	cmd.Flags().String("upstream", "", "URL of the site or LLM to guard (default: a demo of each)")
 	cmd.Flags().String("site-listen", "127.0.0.1:8080", "address of the Nginx")
+	cmd.Flags().Bool("demo", false, "fill a throw-away data folder with made-up history and traffic")
+	cmd.MarkFlagsMutuallyExclusive("demo", "upstream")
+	cmd.MarkFlagsMutuallyExclusive("demo", "redis-url")
 	return cmd
 }
 
@@ -42,16 +45,26 @@ func runUp(cmd *cobra.Command, _ []string) error {
 	}
 	settings := daemonSettings(cmd, v)
 	site := local.Site{Listen: address.String(), Upstream: v.GetString("upstream")}
-	isDemo := site.Upstream == ""
+	isDemo, upstream := site.Upstream == "", demo.Handler()
+	if madeUp, _ := cmd.Flags().GetBool("demo"); madeUp {
+		remove, err := makeThrowAway(&settings, address)
+		if err != nil {
+			return err
+		}
+		defer remove()
+		isDemo, upstream = true, synthetic.Upstream()
+	} else if isDemo {
+		settings.FirstPolicy = demo.Policy
+	}
 	if isDemo {
 		listener, err := local.Listen("127.0.0.1:0", "the demo", "--upstream")
 		if err != nil {
 			return err
 		}
-		server := &http.Server{Handler: demo.Handler(), ReadHeaderTimeout: time.Minute}
+		server := &http.Server{Handler: upstream, ReadHeaderTimeout: time.Minute}
 		go func() { _ = server.Serve(listener) }()
 		defer server.Close()
-		site.Upstream, settings.FirstPolicy = "http://"+listener.Addr().String(), demo.Policy
+		site.Upstream = "http://" + listener.Addr().String()
 	}
 
 	// Not in the data folder, which Nginx's workers may not enter.
@@ -71,6 +84,13 @@ func runUp(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer daemon.Stop()
+	var shop *synthetic.Shop
+	if settings.Demo {
+		if shop, err = synthetic.Open(ctx, daemon.Control); err != nil {
+			return err
+		}
+		conf = synthetic.RealIP + conf
+	}
 	if err := fetchBundle(ctx, remote.Daemon(daemon.Contact), site.Bundle); err != nil {
 		return err
 	}
@@ -87,7 +107,14 @@ func runUp(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 
-	printWelcome(cmd.OutOrStdout(), daemon, site, settings.DataDir, isDemo)
+	if shop != nil {
+		defer trade(ctx, shop, address)()
+	}
+	users, err := daemon.Control.Store.Users(ctx)
+	if err != nil {
+		return err
+	}
+	welcome{daemon: daemon, site: site, dataDir: settings.DataDir, isDemo: isDemo, hasUsers: len(users) > 0, shop: shop}.print(cmd.OutOrStdout())
 	select {
 	case <-ctx.Done():
 		return nil
@@ -107,37 +134,4 @@ func awaitNewNode(ctx context.Context, data *store.Store, earlier []store.Node) 
 		}
 	}
 	return errors.New("nginx started but did not load the policy; its errors are above")
-}
-
-func printWelcome(out io.Writer, daemon *instance.Instance, site local.Site, dataDir string, isDemo bool) {
-	guarded, token, self := site.Upstream, "$TIDEWEIR_ADMIN_TOKEN", "tideweir"
-	if isDemo {
-		guarded = "a demo site and a demo LLM"
-	}
-	if daemon.AdminTokenFile != "" {
-		token = "$(cat " + shellWord(daemon.AdminTokenFile) + ")"
-	}
-	if path, err := os.Executable(); err == nil {
-		self = shellWord(path)
-	}
-	if dataDir != defaultDataDir() {
-		self += " --data-dir " + shellWord(dataDir)
-	}
-	fmt.Fprintf(out, `Tideweir is up. Ctrl-C stops it.
-
-  Site   http://%[1]s  guards %[2]s
-  API    %[3]s  takes the admin token as a bearer token
-
-Try, in another terminal:
-
-  curl -i http://%[1]s/
-  curl -H "Authorization: Bearer %[4]s" %[3]s/api/v1/thresholds
-`, site.Listen, guarded, daemon.Contact.URL, token)
-	if isDemo && daemon.Control.Rules().Policy.Plan("demo") != nil {
-		fmt.Fprintf(out, `  KEY=$(%[2]s keys create me --plan demo)
-  curl -i http://%[1]s/v1/chat/completions -H "Authorization: Bearer $KEY" \
-    -d '{"model": "demo", "messages": [{"role": "user", "content": "Hello"}]}'
-  %[2]s usage
-`, site.Listen, self)
-	}
 }

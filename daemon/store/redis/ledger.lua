@@ -13,6 +13,7 @@ local FEED_LENGTH = 100000
 -- failed call is the likeliest to be made up, and most of all if it has no price.
 local MAX_COUNTERS, MAX_COUNTERS_IF_FAILED = 20000, 2000
 local METRICS = { "input", "cached", "cache_write", "output", "estimated_input", "estimated_output", "cost" }
+local TOTALS = { "input", "output", "cost" }
 
 ---@param amount number
 ---@return string
@@ -24,6 +25,34 @@ end
 ---@param entry string
 local function feed(kind, entry)
   redis.call("XADD", PREFIX .. "settlements", "MAXLEN", "~", FEED_LENGTH, "*", kind, entry)
+end
+
+---Keeps the sums of all keys together, and each day's and month's ranking, so that nothing need read every key.
+---@param call table
+---@param usage table
+---@param sign 1|-1
+local function add_to_totals(call, usage, sign)
+  local page = PREFIX .. "ledger:*:" .. math.floor(call.hour / 86400)
+  local counters = redis.call("HLEN", page)
+  usage.total_model = usage.total_model or not usage.failed and counters < MAX_COUNTERS and usage.model or ""
+  local before, after = call.hour .. "|", "|" .. call.currency .. "||" .. usage.total_model
+  redis.call("HINCRBY", page, before .. "requests" .. after, sign)
+  for _, metric in ipairs(TOTALS) do
+    if usage[metric] ~= 0 then
+      redis.call("HINCRBY", page, before .. metric .. after, digits(sign * usage[metric]))
+    end
+  end
+  if counters == 0 then
+    redis.call("EXPIRE", page, RETENTION + 86400)
+  end
+  -- Tokens count for a sliver, to rank the keys of models with no price.
+  local worth = sign * (usage.cost + (usage.input + usage.output) / 1024)
+  for _, period in ipairs({ call.date, call.date:sub(1, 7) }) do
+    local ranking = PREFIX .. "ranking:" .. period
+    if tonumber(redis.call("ZINCRBY", ranking, worth, call.key)) == worth then -- the key is new there
+      redis.call("EXPIRE", ranking, RETENTION)
+    end
+  end
 end
 
 ---@param call table
@@ -56,6 +85,7 @@ local function add(call, usage, sign)
     redis.call("EXPIRE", spenders, RETENTION + 86400)
     redis.call("EXPIRE", page, RETENTION + 86400)
   end
+  add_to_totals(call, usage, sign)
 end
 
 ---Records a call's usage, taking back what it was charged before.

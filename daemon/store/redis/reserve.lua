@@ -156,7 +156,8 @@ end
 local function admit(id, quota, request, now)
   local call = {
     id = request.id, key = id, group = quota.group, stranger = quota.stranger, route = request.route,
-    model = request.model or "", began = now, hour = request.hour, currency = request.currency,
+    model = request.model or "", began = now, hour = request.hour, date = request.day.date,
+    currency = request.currency,
     price = request.price, flat_cost = request.flat_cost and math.floor(request.flat_cost * 1e6 + 0.5) * 1000,
     unpriced = request.unpriced, text_estimate = request.all_text and request.text or nil, slots = {}, gauges = {},
   }

@@ -223,6 +223,7 @@ local function report()
   if progress ~= reported or ngx.now() - reported_at >= REPORT_SECONDS then
     reported, reported_at = progress, ngx.now()
     node.lag, node.snapshot_age, node.last_error = age(followed_at), age(shared:get("fetched")), shared:get("last error")
+    node.uptime = age(shared:get("started"))
     node.dicts, node.workers, node.nginx = dict_use(), ngx.worker.count(), NGINX_VERSION
     call("hset", keys.NODES, node.id, cjson.encode(node))
   end
@@ -266,6 +267,7 @@ local M = {}
 ---Names this Nginx. The name lasts through reloads.
 function M.introduce()
   shared:safe_add("node", crypto.random_hex(6))
+  shared:safe_add("started", ngx.now())
   shared:safe_add("errors", 0) -- made later, in a full dict, it would evict a part of the snapshot
   local file = io.open("/proc/sys/kernel/hostname")
   if file then
