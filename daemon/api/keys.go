@@ -67,7 +67,7 @@ type keyInput[T any] struct {
 
 type keysQuery struct {
 	Paging
-	Name string `query:"name" maxLength:"200" doc:"Only keys whose name starts with this"`
+	Name  string `query:"name" maxLength:"200" doc:"Only keys whose name starts with this"`
 	Query string `query:"q" maxLength:"200" doc:"Any part of a name, the start of an id, or sha256: and the hash of a secret"`
 }
 

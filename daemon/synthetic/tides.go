@@ -31,7 +31,10 @@ var peakRates = map[string]float64{
 func tide(at time.Time) float64 {
 	at = at.UTC()
 	hour := at.Sub(at.Truncate(24 * time.Hour)).Hours()
-	hump := func(centre, width float64) float64 { return math.Exp(-math.Pow(math.Remainder(hour-centre, 24)/width, 2)) }
+	hump := func(centre, width float64) float64 {
+		distance := math.Remainder(hour-centre, 24) / width
+		return math.Exp(-distance * distance)
+	}
 	noon := 0.65
 	if at.Weekday() == time.Saturday || at.Weekday() == time.Sunday {
 		noon = 0.4

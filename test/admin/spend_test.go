@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/tideweir/tideweir/daemon/control"
 	"github.com/tideweir/tideweir/daemon/key"
 	"github.com/tideweir/tideweir/daemon/money"
+	"github.com/tideweir/tideweir/daemon/store"
 	"github.com/tideweir/tideweir/daemon/usage"
 	"github.com/tideweir/tideweir/test/rig"
 	"github.com/tideweir/tideweir/test/standin"
@@ -82,6 +85,29 @@ models: [{name: dear, price: {input: 10, output: 20}}, {name: cheap, price: {inp
 		Model: "cheap", Calls: 1, Estimated: calls[0].InputEstimate, Reported: 2000, Bias: bias, MeanError: -bias, WorstError: -bias, Correction: 1,
 	}, accuracy[0])
 	assert.Empty(t, get[api.List[usage.Accuracy]](s, "/keys/"+di.ID+"/accuracy").Items, "the provider counted nothing")
+}
+
+func TestALateSettlementCorrectsTheTotalsAndTheRanking(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, `{routes: [{name: chat, prefix: /v1/, guards: [llm]}], plans: [{name: p}], models: [{name: m, price: {input: 1, output: 2}}]}`)
+	node, late, other := s.Nginx(rig.Conf{}), issue(s, "late"), issue(s, "other")
+	c := s.Daemon.Control
+	require.NoError(t, c.Store.PlayCalls(context.Background(), c.Rules().Policy, []store.PastCall{{Time: s.Now(), Secret: other.Secret, Model: "m", Input: 100}}))
+	request := node.Request("", http.MethodPost, "/v1/chat/completions", `{"model": "m", "messages": [{"role": "user", "content": "`+strings.Repeat("word ", 1000)+`"}]}`)
+	request.Header.Set("Authorization", "Bearer "+late.Secret)
+	request.Header.Set(standin.Script{Input: 10, Output: 5, Gate: "late"}.Header())
+	var call sync.WaitGroup
+	call.Go(func() { node.Send(request) })
+	defer call.Wait()
+	rig.Eventually(t, "the call runs", func() bool { return get[api.KeyStanding](s, "/keys/"+late.ID).Running == 1 })
+
+	require.NoError(t, c.Store.ReapLeases(context.Background(), s.Now().Add(time.Minute)))
+	assert.Equal(t, "late", get[control.Spend](s, "/spend?limit=1").Keys.Items[0].KeyName, "charged its estimate")
+	s.Upstream.Release("late")
+	rig.Eventually(t, "the call is settled", func() bool { return get[control.Spend](s, "/spend").Total.OutputTokens == 5 })
+	spend := get[control.Spend](s, "/spend?limit=1")
+	assert.Equal(t, usage.Sum{Requests: 2, InputTokens: 110, OutputTokens: 5, Cost: 120 * money.Unit / 1e6}, spend.Total)
+	assert.Equal(t, "other", spend.Keys.Items[0].KeyName)
 }
 
 func TestKeysAreFoundByAnyPartOfTheirName(t *testing.T) {
