@@ -82,12 +82,19 @@ local function close_ticket()
   return ok and result or nil
 end
 
+---With an agent's ticket the log handler is too long for one trace, and a trace that began in a function
+---called straight from pcall could not return from it.
+---@param waited number?
+local function record_event(waited)
+  events.record(waited)
+end
+
 function M.log()
   -- A subrequest shares its parent's variables, and is logged too under log_subrequest.
   if ngx.is_subrequest then
     return
   end
-  local ok, err = pcall(events.record, tickets.open > 0 and close_ticket() or nil)
+  local ok, err = pcall(record_event, tickets.open > 0 and close_ticket() or nil)
   if not ok then
     faults.report("recording an event failed", err)
   end

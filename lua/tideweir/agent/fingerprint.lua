@@ -57,13 +57,20 @@ end
 
 ---@param vector number[]
 ---@param weights number[]
+---@param i integer
+---@return number squares of four weighted dimensions from i on
+local function four(vector, weights, i)
+  local a, b = vector[i] * weights[i], vector[i + 1] * weights[i + 1]
+  local c, d = vector[i + 2] * weights[i + 2], vector[i + 3] * weights[i + 3]
+  return a * a + b * b + c * c + d * d
+end
+
+---A loop here would keep the guard around it from compiling.
+---@param vector number[]
+---@param weights number[]
 ---@return number
 function M.score(vector, weights)
-  local squares = 0
-  for i = 1, #M.DIMENSIONS do
-    squares = squares + (vector[i] * weights[i]) ^ 2
-  end
-  return min(1, sqrt(squares))
+  return (min(1, sqrt(four(vector, weights, 1) + four(vector, weights, 5) + four(vector, weights, 9))))
 end
 
 ---@param declared Declared
