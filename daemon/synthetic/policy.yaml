@@ -9,7 +9,7 @@ routes:
 plans:
   - name: starter
     requests: {second: 5}
-    tokens: {day: 20000000}
+    tokens: {hour: 10000000, day: 20000000}
     budget: {month: 600}
     concurrency: 4
   - name: team

@@ -89,7 +89,7 @@ func (s *Shop) callModels(out *sender) {
 	for i, c := range s.customers {
 		caller, share := program(fmt.Sprint("203.0.113.", 10+i), "demo-sdk/1.0"), c.share
 		if i == runaway {
-			share *= 5
+			share *= 20
 		}
 		out.repeat(s.tidal("chat", share), func() {
 			prompt := strings.Repeat(sentence, int(about(liveInput, 0.6))/tokensInIt)

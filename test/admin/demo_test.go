@@ -40,6 +40,11 @@ func TestTheDemoFillsEveryPageAndLeavesNothing(t *testing.T) {
 			return list.Total > 0
 		})
 	}
+	rig.Eventually(t, "the key with the anomaly is refused", func() bool {
+		why, err := daemon.Do(context.Background(), http.MethodGet, "/decisions?q=demo-nightly-batch", nil)
+		require.NoError(t, err)
+		return strings.Contains(string(why), `"action":"refuse"`)
+	})
 	overview, err := remote.JSON[api.Overview](context.Background(), daemon, http.MethodGet, "/overview", nil)
 	require.NoError(t, err)
 	assert.True(t, overview.Trial && overview.Setup.Baseline && overview.Spend.Total.Cost > 0 && len(overview.Promos) > 0, "%+v", overview)

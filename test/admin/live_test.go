@@ -1,6 +1,7 @@
 package admin_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -157,4 +158,17 @@ func TestNodesSayHowTheyStand(t *testing.T) {
 	s.Advance(time.Minute)
 	s.Do(http.MethodDelete, "/nodes/"+nodes()[0].ID, nil)
 	assert.Empty(t, nodes())
+}
+
+func TestANodeThatCannotTakeTheSnapshotIsBehindUntilItCan(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, `{}`)
+	s.Nginx(rig.Conf{})
+	health := func() control.Health { return get[api.List[api.NodeState]](s, "/nodes").Items[0].Health }
+	rig.Eventually(t, "the node is behind", func() bool {
+		require.NoError(t, s.Redis.HSet(context.Background(), "tw:{ctl}:meta", "revision", "one that is not there").Err())
+		return health() == control.Behind
+	})
+	s.Apply("mode: shadow")
+	rig.Eventually(t, "the node is healthy", func() bool { return health() == control.Healthy })
 }

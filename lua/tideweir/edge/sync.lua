@@ -222,8 +222,8 @@ local function report()
     .. state.skew
   if progress ~= reported or ngx.now() - reported_at >= REPORT_SECONDS then
     reported, reported_at = progress, ngx.now()
-    node.lag, node.snapshot_age, node.last_error = age(followed_at), age(shared:get("fetched")), shared:get("last error")
-    node.uptime = age(shared:get("started"))
+    node.lag, node.snapshot_age, node.uptime = age(followed_at), age(shared:get("fetched")), age(shared:get("started"))
+    node.last_error = shared:get("last error")
     node.dicts, node.workers, node.nginx = dict_use(), ngx.worker.count(), NGINX_VERSION
     call("hset", keys.NODES, node.id, cjson.encode(node))
   end
