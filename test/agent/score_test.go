@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -64,8 +65,8 @@ func TestWhatABodyDeclaresDecidesWhetherItQueues(t *testing.T) {
 func TestFieldNamesAndWeightsCanBeChanged(t *testing.T) {
 	s := start(t, parse("agent: {fields: {depth: [plan.level]}, weights: {tool_call: 0}}"))
 	assert.Equal(t, "recursion", s.send(call{Body: `{"plan": {"level": 4}}`}).Reason)
-	for _, body := range []string{`{"level": 4}`, deep, `{"tool_call_id": "c"}`} {
-		assert.Equal(t, "pass", s.send(call{Body: body}).Decision, body)
+	for i, body := range []string{`{"level": 4}`, deep, `{"tool_call_id": "c"}`} {
+		assert.Equal(t, "pass", s.send(call{From: address(i + 1), Body: body}).Decision, body)
 	}
 }
 
@@ -91,7 +92,8 @@ func TestLeavingTheFieldsOutIsNoEscape(t *testing.T) {
 			next := func() answer {
 				n++
 				sent := c.next(n)
-				sent.From = address(i)
+				// Against instant replies, a busy machine would look like a backend that has slowed down.
+				sent.From, sent.Delay = address(i), 150*time.Millisecond
 				return s.send(sent)
 			}
 			a := next()
