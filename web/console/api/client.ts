@@ -1,0 +1,42 @@
+import createClient from "openapi-fetch";
+import { stored } from "../shell/stored";
+import { Problem } from "./problem";
+import type { paths } from "./schema";
+import type { Reply } from "./types";
+
+export const base = "/api/v1";
+
+export type Session = Reply<"/session">;
+
+export const session = stored<Session | undefined>(undefined);
+
+export const api = createClient<paths>({
+  baseUrl: base,
+  querySerializer: { array: { style: "form", explode: false } },
+});
+
+api.use({
+  onRequest({ request }) {
+    if (request.method !== "GET") request.headers.set("X-CSRF-Token", session.get()?.csrf_token ?? "");
+  },
+  async onResponse({ response }) {
+    if (response.status === 401) session.set(undefined);
+    if (!response.ok) throw await Problem.of(response);
+  },
+});
+
+/** The body of a reply. A refusal has been thrown by then. */
+export const bodyOf = async <T>(reply: Promise<{ data?: T }>) => (await reply).data as T;
+
+/** Sends text or a file as it is. */
+export const raw = (content: string | FormDataEntryValue | null, type: string, headers: object = {}) => ({
+  body: "",
+  bodySerializer: () => content,
+  headers: { "Content-Type": type, ...headers },
+});
+
+export const byID = (id: string) => ({ params: { path: { id } } });
+
+/** The address of a download. */
+export const fileAt = (path: keyof paths, query: Record<string, string> = {}) =>
+  `${base}${path}?${new URLSearchParams(query)}`;

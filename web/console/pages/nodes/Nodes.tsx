@@ -1,0 +1,75 @@
+import { Text } from "@mantine/core";
+import type { Item } from "../../api/types";
+import { t } from "../../language";
+import { count, percent } from "../../language/numbers";
+import { Meter, Name, Tag, Time } from "../../parts/cells";
+import { Page } from "../../parts/Page";
+import { PagedRows } from "../../parts/PagedRows";
+import { Panel } from "../../parts/Panel";
+import { Bundle } from "./Bundle";
+
+type Node = Item<"/nodes">;
+
+function Dicts({ node }: { node: Node }) {
+  return node.dicts?.map(({ name, used, capacity }) => (
+    <Meter key={name} share={used / capacity}>
+      {`${name.replace("tideweir_", "")} · ${t("{share} of {size} MB", { share: percent(used / capacity), size: count(capacity / 2 ** 20) })}`}
+    </Meter>
+  ));
+}
+
+function Errors({ node }: { node: Node }) {
+  return (
+    <>
+      <Text span inherit c={node.errors ? "red" : undefined}>
+        {count(node.errors)}
+      </Text>
+      <small className="excerpt">{node.last_error}</small>
+    </>
+  );
+}
+
+export function Nodes() {
+  return (
+    <Page title={t("Nodes")} about={t("Each Nginx that has reported in the last day")}>
+      <Panel>
+        <PagedRows
+          path="/nodes"
+          every={3000}
+          empty={t("No node has reported yet.")}
+          columns={[
+            [
+              t("Node"),
+              (node) => (
+                <>
+                  <Name>{node.host}</Name>
+                  <div className="quiet">
+                    <code>{node.id}</code>
+                  </div>
+                </>
+              ),
+            ],
+            [t("Health"), (node) => <Tag value={node.health} />],
+            [
+              t("Version"),
+              (node) => (
+                <>
+                  {node.version} {node.outdated && <Tag value="outdated" />}
+                  <div className="quiet">Nginx {node.nginx}</div>
+                </>
+              ),
+            ],
+            [t("Policy"), (node) => node.policy, "number"],
+            [t("Snapshot loaded"), (node) => (node.loaded ? <Time at={node.loaded * 1000} relative /> : null)],
+            [t("Last seen"), (node) => <Time at={node.seen * 1000} relative />],
+            [t("Shared memory"), (node) => <Dicts node={node} />],
+            [t("Errors"), (node) => <Errors node={node} />, "prose"],
+          ]}
+        />
+      </Panel>
+      <Panel title={t("Connect an Nginx")}>
+        <Bundle />
+      </Panel>
+    </Page>
+  );
+}
