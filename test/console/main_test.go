@@ -1,0 +1,103 @@
+// Package console_test drives the built console in real Chromium, against the real daemon, Redis and Nginx.
+package console_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tideweir/tideweir/daemon/api"
+	"github.com/tideweir/tideweir/daemon/control"
+	"github.com/tideweir/tideweir/test/rig"
+	"github.com/tideweir/tideweir/test/standin"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// In this zone the stack's clock starts at 2027-03-11 02:00. The browser's own zone is a third one.
+const shop = `# Reviewed for the spring sale.
+timezone: Asia/Shanghai
+periods: []
+routes:
+  - {name: login, prefix: /login, limit: {rate: 1/h, burst: 2}}    # attacked twice
+  - name: search
+    prefix: /search   # costly
+    limit:
+      rate: 10/s      # measured
+      delay: 200ms
+  - {name: beta, prefix: /beta/, mode: shadow, limit: {rate: 1/h, burst: 1}}
+  - {name: parse, prefix: /api/, guards: [agent]}
+  - {name: chat, prefix: /v1/, guards: [llm]}
+
+plans:
+  - {name: free, budget: {month: 50.00}, anomaly: {floor: 2000}}
+models:
+  - {name: "gpt-*", price: {input: 1000, output: 1000}, default_output: 10}
+`
+
+const password = "correct horse battery"
+
+type site struct {
+	*rig.Stack
+	t    *testing.T
+	node *rig.Node
+}
+
+// installed has no node yet.
+func installed(t *testing.T, policy string) *site {
+	t.Helper()
+	t.Parallel()
+	return &site{Stack: rig.Start(t, policy), t: t}
+}
+
+func guarded(t *testing.T, policy string) *site {
+	t.Helper()
+	s := installed(t, policy)
+	s.node = s.Nginx(rig.Conf{})
+	return s
+}
+
+// as returns a browser in which a new user, named after its role, has logged in on a page.
+func (s *site) as(role, page string) *tab {
+	s.t.Helper()
+	s.Do(http.MethodPost, "/users", rig.Object{"name": role + "-1", "role": role, "password": password})
+	b := s.browse(page)
+	b.logIn(role+"-1", password)
+	b.find("header")
+	return b
+}
+
+func (b *tab) logIn(name, password string) {
+	b.t.Helper()
+	b.fill("name", name, "password", password)
+	b.click("Log in")
+}
+
+func (s *site) issue(name string) control.Issued {
+	return rig.Call[control.Issued](s.Stack, http.MethodPost, "/keys", rig.Object{"name": name, "plan": "free"})
+}
+
+// chat makes an LLM call, whose tokens cost a thousandth each, and returns its status.
+func (s *site) chat(secret, model string, tokens int) int {
+	request := s.node.Request("192.0.2.1", http.MethodPost, "/v1/chat/completions", `{"model": "`+model+`", "messages": [{"role": "user", "content": "Hi"}]}`)
+	request.Header.Set("Authorization", "Bearer "+secret)
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set(standin.Script{Input: tokens}.Header())
+	return s.node.Send(request).Status
+}
+
+func (s *site) awaitChat(secret string, status int) {
+	s.t.Helper()
+	rig.Eventually(s.t, "a call gets "+http.StatusText(status), func() bool { return s.chat(secret, "gpt-4.1", 1) == status })
+}
+
+func (s *site) requireStatus(client string, status int) {
+	s.t.Helper()
+	s.Sync()
+	require.Equal(s.t, status, s.node.Get(client, "/").Status)
+}
+
+func listOf[T any](s *site, path string) []T {
+	return rig.Call[api.List[T]](s.Stack, http.MethodGet, path, nil).Items
+}

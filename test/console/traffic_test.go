@@ -1,0 +1,106 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tideweir/tideweir/daemon/promo"
+)
+
+// markup would change the title if it were ever taken for HTML.
+const markup = `<img src=x onerror="document.title='run'"><b>bold</b>`
+
+func TestBansAllowEntriesAndPosture(t *testing.T) {
+	s := guarded(t, shop)
+	b := s.as("admin", "/why?q=203.0.113.9")
+
+	b.click("Ban")
+	b.expect(`/bans: .* 422`)
+	b.send("duration", "soon")
+	b.until(`document.querySelector("[name=duration][aria-invalid=true]")`)
+	b.confirm("duration", "2h", "reason", markup)
+	s.requireStatus("203.0.113.9", http.StatusForbidden)
+	b.await("banned until 2027-03-11T04:0", markup)
+	assert.Empty(t, b.value(`document.querySelector("main img")`))
+	b.click("Unban")
+	b.confirm()
+	s.requireStatus("203.0.113.9", http.StatusOK)
+
+	var list strings.Builder
+	for i := range 60 {
+		fmt.Fprintf(&list, "198.51.100.%d\n", i)
+	}
+	b.clickIn(menu, "Clients")
+	b.click("Bans")
+	b.click("Import")
+	b.upload(list.String())
+	b.send()
+	b.await("Added: 60.")
+	b.click("Done")
+	b.click("Next page")
+	b.await("26–50 of 60")
+	b.do(chromedp.Reload())
+	b.await("26–50 of 60")
+	assert.Equal(t, "25", b.value(`document.querySelectorAll("tbody tr").length`))
+	b.fill("q", "198.51.100.7")
+	b.until(`document.querySelectorAll("tbody tr").length === 1`)
+	assert.Equal(t, "?tab=bans&q=198.51.100.7", b.value("location.search"))
+	s.requireStatus("198.51.100.7", http.StatusForbidden)
+
+	b.click("Allow")
+	b.confirm("target", "198.51.100.7")
+	s.requireStatus("198.51.100.7", http.StatusOK)
+	b.click("Allow list")
+	b.click("Remove")
+	b.confirm()
+	s.requireStatus("198.51.100.7", http.StatusForbidden)
+
+	b.clickIn(menu, "Overview")
+	b.click("Force posture")
+	b.confirm("reason", "attack announced")
+	b.await("In defence, by an admin's order", "ordered by admin-1 until 2027-03-11 03:0", "attack announced")
+	b.click("Release posture")
+	b.confirm()
+	b.await("No sign of an attack")
+
+	b.clickIn(menu, "Audit")
+	b.fill("q", "bold")
+	b.until(`document.querySelectorAll("tbody tr").length === 1`)
+	b.await("admin-1", markup)
+}
+
+func TestPromosAreTypedInThePolicysZoneAndPreviewed(t *testing.T) {
+	s := installed(t, shop)
+	b := s.as("promos", "/")
+	assert.Equal(t, "Promos", b.find("h1"))
+
+	b.expect(`/promos/sale: .* 404`)
+	b.click("Add a promo")
+	b.fill("id", "sale", "start", "2027-03-12T20:00", "end", "2027-03-12T22:00", "multiplier", "2")
+	b.await("Limits at 2027-03-12 20:00", "10/s → 20/s")
+	require.Empty(t, listOf[promo.Promo](s, "/promos"), "a preview saves nothing")
+	b.confirm()
+	assert.Equal(t, time.Date(2027, time.March, 12, 12, 0, 0, 0, time.UTC), listOf[promo.Promo](s, "/promos")[0].Start.UTC())
+	assert.Equal(t, "20:00 sale ×2", b.find(`[datetime="2027-03-12"] + button`))
+
+	b.click("Add a promo")
+	b.send("id", "sale", "cron", "0 9 * * MON", "duration", "1h", "multiplier", "9")
+	b.await("That name is taken")
+	b.click("Cancel")
+
+	b.clickIn("sale", "Edit")
+	b.confirm("multiplier", "3")
+	b.click("20:00 sale ×3")
+	b.await("10/s → 30/s")
+	b.click("Close")
+	b.clickIn("sale", "Remove")
+	b.confirm()
+	b.await("There are no promos")
+}
