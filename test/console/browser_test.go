@@ -129,7 +129,7 @@ func (b *tab) until(expression string, texts ...string) string {
 			return value
 		}
 	}
-	b.t.Fatalf("gave up waiting for %q in\n%s\nThe page says:\n%s", texts, expression, b.text())
+	b.t.Fatalf("gave up waiting for %q in %.60q. The page says %q", texts, expression, b.text())
 	return ""
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
@@ -21,6 +22,15 @@ func (b *tab) ask(answer func()) {
 	b.clicks = 0
 	answer()
 	assert.LessOrEqual(b.t, b.clicks, 3)
+}
+
+// lookUp uses the keyboard alone.
+func (b *tab) lookUp(text string) {
+	b.t.Helper()
+	// KeyEvent would type the slash even though the page has taken the key.
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Code: "Slash", Text: "/"})
+	require.NoError(b.t, err)
+	b.do(chromedp.KeyEvent(text + kb.Enter))
 }
 
 func TestAreWeUnderAttack(t *testing.T) {
@@ -52,7 +62,7 @@ func TestWhyWasThisCustomerBlocked(t *testing.T) {
 	b := s.as("read-only", "/")
 
 	b.ask(func() {
-		b.do(chromedp.KeyEvent("/"), chromedp.KeyEvent(reference+kb.Enter))
+		b.lookUp(reference)
 		b.await("Refused at 2027-03-11 02:0", "Risk score")
 		assert.Equal(t, "203.0.113.9", b.find("h1"))
 		assert.Regexp(t, `Throttle.*1/h`, b.find(".answer"))
@@ -60,7 +70,7 @@ func TestWhyWasThisCustomerBlocked(t *testing.T) {
 	})
 
 	b.expect(`/decisions.* 404`)
-	b.do(chromedp.KeyEvent("/"), chromedp.KeyEvent("nobody"+kb.Enter))
+	b.lookUp("nobody")
 	b.await("That is not an address")
 }
 

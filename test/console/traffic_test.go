@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tideweir/tideweir/daemon/promo"
+	"github.com/tideweir/tideweir/test/rig"
+	"github.com/tideweir/tideweir/test/traffic"
 )
 
 // markup would change the title if it were ever taken for HTML.
@@ -103,4 +105,44 @@ func TestPromosAreTypedInThePolicysZoneAndPreviewed(t *testing.T) {
 	b.clickIn("sale", "Remove")
 	b.confirm()
 	b.await("There are no promos")
+}
+
+func TestABotnetIsShownAndLetGo(t *testing.T) {
+	s := installed(t, "routes: [{name: login, prefix: /login, sensitive: true}]")
+	s.node = s.Nginx(rig.Conf{Server: `location / { include BUNDLE/guard.conf; content_by_lua_block { ngx.exit(401) } }`})
+	s.node.Get("192.0.2.1", "/")
+	s.AwaitRequests(1)
+	s.Advance(time.Minute)
+	b := s.as("admin", "/")
+
+	guesses := 0
+	rig.Eventually(t, "the guessing is taken for a botnet's", func() bool {
+		guesses++
+		s.node.Send(s.node.Request(traffic.Address(guesses%200).String(), http.MethodPost, "/login", "password=guess"))
+		return len(listOf[any](s, "/botnets")) > 0
+	})
+	b.await("Under attack")
+	b.click("Botnets: 1")
+	b.await("from many clients that")
+	b.click("Let go")
+	b.confirm()
+	b.await("No botnet is being held back")
+}
+
+func TestARoutesTidesAndForgettingThem(t *testing.T) {
+	s := installed(t, shop)
+	var slots []rig.Object
+	for i := range 3 * 48 {
+		slots = append(slots, rig.Object{"route": "search", "start": rig.Epoch.Add(-time.Duration(i+1) * 30 * time.Minute), "total_rate": 40, "client_rate": 4})
+	}
+	s.Do(http.MethodPost, "/baselines", rig.Object{"slots": slots})
+	s.Do(http.MethodPut, "/promos/sale", rig.Object{"start": rig.Epoch.Add(10 * time.Hour), "end": rig.Epoch.Add(10*time.Hour + 30*time.Minute), "multiplier": 2})
+	b := s.as("admin", "/routes")
+
+	b.click("search")
+	b.until(`document.querySelector(".heat-map td[aria-label$='09:30 · 40/s']")`)
+	assert.Regexp(t, "^12:00–12:30.*sale", b.find("tr[data-marked]"))
+	b.click("Forget baseline")
+	b.confirm()
+	b.await("Nothing is learned yet")
 }

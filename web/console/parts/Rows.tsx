@@ -1,6 +1,5 @@
 import { Table, VisuallyHidden } from "@mantine/core";
 import type { ReactNode } from "react";
-import { t } from "../language";
 import { Empty } from "./states";
 
 /** Prose wraps and takes the room that is left; other cells stay on one line. */
@@ -9,12 +8,10 @@ export type Column<T> = [title: string, cell: (row: T) => ReactNode, kind?: "num
 export interface RowsProps<T> {
   columns: Column<T>[];
   empty: ReactNode;
-  /** Needed where rows hold buttons, so that a refresh cannot move an open dialog to another row. */
+  /** Needed where rows hold buttons, so that a refresh cannot move the focus to another row's. */
   identify?: (row: T) => string | number | undefined;
   marked?: (row: T) => boolean;
 }
-
-export const actionsColumn = <T,>(cell: (row: T) => ReactNode): Column<T> => [t("Actions"), cell, "actions"];
 
 export function Rows<T>({ rows, columns, empty, identify, marked }: RowsProps<T> & { rows: readonly T[] }) {
   if (rows.length === 0) return <Empty>{empty}</Empty>;

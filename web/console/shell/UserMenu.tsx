@@ -17,7 +17,7 @@ function ChangePassword() {
       verb={t("Save")}
       about={t("Your other sessions end.")}
       fields={[{ name: "current", label: t("Current password"), kind: "password", required: true }, newPasswordField()]}
-      submit={async (body) => adopt(await bodyOf(api.PUT("/session/password", { body })))}
+      submit={async (body) => adopt(await bodyOf(api.PUT("/password", { body })))}
     />
   );
 }
@@ -29,7 +29,7 @@ function Account({ user }: { user: Session }) {
       <Facts
         facts={[
           [t("Role"), word(user.role)],
-          [t("Session ends"), dateAndMinute(user.expires)],
+          [t("Session ends"), user.expires && dateAndMinute(user.expires)],
         ]}
       />
       {leave.error && <Failure error={leave.error} />}

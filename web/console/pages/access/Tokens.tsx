@@ -4,7 +4,6 @@ import { Action } from "../../parts/Action";
 import { Name, Tag, Time } from "../../parts/cells";
 import { PagedRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn } from "../../parts/Rows";
 import { Secret } from "../../parts/Snippet";
 import { roleField } from "./roles";
 
@@ -38,17 +37,21 @@ export function Tokens() {
           [t("Role"), (token) => <Tag value={token.role} />],
           ["ID", (token) => <code>{token.id}</code>],
           [t("Created"), (token) => <Time at={token.created} />],
-          actionsColumn(({ id, name }) => (
-            <Action
-              call="DELETE /tokens/{id}"
-              label={t("Revoke")}
-              title={name}
-              look="row"
-              about={t("Whatever uses this token stops working at once.")}
-              danger
-              submit={() => api.DELETE("/tokens/{id}", byID(id))}
-            />
-          )),
+          [
+            t("Actions"),
+            ({ id, name }) => (
+              <Action
+                call="DELETE /tokens/{id}"
+                label={t("Revoke")}
+                title={name}
+                look="row"
+                about={t("Whatever uses this token stops working at once.")}
+                danger
+                submit={() => api.DELETE("/tokens/{id}", byID(id))}
+              />
+            ),
+            "actions",
+          ],
         ]}
       />
     </Panel>

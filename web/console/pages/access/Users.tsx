@@ -6,7 +6,6 @@ import { Name, Tag, Time } from "../../parts/cells";
 import type { Field } from "../../parts/fields";
 import { PagedRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn } from "../../parts/Rows";
 import { roleField } from "./roles";
 
 const userRoleField = () => roleField(["read-only", "admin", "promos"]);
@@ -79,7 +78,7 @@ export function Users() {
           [t("Role"), (user) => <Tag value={user.role} />],
           [t("Created"), (user) => <Time at={user.created} />],
           [t("Last login"), (user) => user.last_login && <Time at={user.last_login} relative />],
-          actionsColumn((user) => <UserActions user={user} />),
+          [t("Actions"), (user) => <UserActions user={user} />, "actions"],
         ]}
       />
     </Panel>

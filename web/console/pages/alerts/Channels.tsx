@@ -8,7 +8,6 @@ import { Action } from "../../parts/Action";
 import { Name, Tag, Time } from "../../parts/cells";
 import { PagedRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn } from "../../parts/Rows";
 import { channelForm } from "./form";
 
 type Channel = Item<"/alert-channels">;
@@ -87,7 +86,7 @@ export function Channels() {
               ),
             "prose",
           ],
-          actionsColumn((channel) => <ChannelActions channel={channel} kinds={kinds} />),
+          [t("Actions"), (channel) => <ChannelActions channel={channel} kinds={kinds} />, "actions"],
         ]}
       />
     </Panel>

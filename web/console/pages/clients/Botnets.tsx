@@ -5,7 +5,6 @@ import { Action } from "../../parts/Action";
 import { ClientLink, NameLink, RouteLink, Tag, Time } from "../../parts/cells";
 import { PagedRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn } from "../../parts/Rows";
 import { link } from "../../shell/location";
 
 export const BotnetLink = ({ id }: { id: string }) => <NameLink href={link("clients", { botnet: id })}>{id}</NameLink>;
@@ -41,17 +40,21 @@ export function Botnets() {
               )),
           ],
           [t("Since"), (botnet) => <Time at={botnet.since} relative />],
-          actionsColumn(({ id }) => (
-            <Action
-              call="DELETE /botnets/{id}"
-              label={t("Let go")}
-              title={id}
-              look="row"
-              about={t("Its traffic is taken as usual from now on.")}
-              danger
-              submit={() => api.DELETE("/botnets/{id}", byID(id))}
-            />
-          )),
+          [
+            t("Actions"),
+            ({ id }) => (
+              <Action
+                call="DELETE /botnets/{id}"
+                label={t("Let go")}
+                title={id}
+                look="row"
+                about={t("Its traffic is taken as usual from now on.")}
+                danger
+                submit={() => api.DELETE("/botnets/{id}", byID(id))}
+              />
+            ),
+            "actions",
+          ],
         ]}
       />
     </Panel>

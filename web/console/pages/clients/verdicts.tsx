@@ -9,7 +9,7 @@ import { type Field, optional } from "../../parts/fields";
 import { SearchFilter, SwitchFilter } from "../../parts/filters";
 import { PagedRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn, type Column } from "../../parts/Rows";
+import type { Column } from "../../parts/Rows";
 import { useFilters } from "../../shell/location";
 
 type Kind = "ban" | "allow";
@@ -103,7 +103,7 @@ export const verdictColumns = (): Column<Verdict>[] => [
   [t("By"), (verdict) => (verdict.automatic ? <Tag value="automatic" /> : <Name>{verdict.by}</Name>)],
   [t("Created"), (verdict) => <Time at={verdict.created} />],
   [t("Expires"), (verdict) => (verdict.expires ? <Time at={verdict.expires} relative /> : t("Never"))],
-  actionsColumn((verdict) => <Remove verdict={verdict} />),
+  [t("Actions"), (verdict) => <Remove verdict={verdict} />, "actions"],
 ];
 
 export function Verdicts({ kind }: { kind: Kind }) {

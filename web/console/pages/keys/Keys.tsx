@@ -8,7 +8,6 @@ import { SearchFilter } from "../../parts/filters";
 import { Page, PageTabs } from "../../parts/Page";
 import { PagedRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn } from "../../parts/Rows";
 import { useFilters } from "../../shell/location";
 import { AnomalyActions, CreateKey } from "./actions";
 import { Curbs } from "./profiles";
@@ -56,7 +55,7 @@ function Anomalies() {
           [t("In a usual hour"), ({ anomaly }) => anomaly && brief(anomaly.median), "number"],
           [t("Held to"), ({ anomaly }) => anomaly?.reduced_to && brief(anomaly.reduced_to), "number"],
           [t("Until"), ({ anomaly }) => anomaly && <Time at={anomaly.until} />],
-          actionsColumn((key) => <AnomalyActions of={key} look="row" />),
+          [t("Actions"), (key) => <AnomalyActions of={key} look="row" />, "actions"],
         ]}
       />
     </Panel>

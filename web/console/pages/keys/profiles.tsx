@@ -5,7 +5,6 @@ import { Action } from "../../parts/Action";
 import { KeyLink, Name, Tag, Time } from "../../parts/cells";
 import { PagedRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn } from "../../parts/Rows";
 
 const callsOf = ({ model, type }: { model?: string; type?: string }) => (
   <Name>{[model, type].filter(Boolean).join(" · ") || t("All")}</Name>
@@ -68,16 +67,20 @@ export function Curbs() {
           [t("Held to"), (curb) => rate(curb.rate), "number"],
           [t("Concurrency"), (curb) => curb.concurrency && count(curb.concurrency), "number"],
           [t("Since"), (curb) => <Time at={curb.since} relative />],
-          actionsColumn(({ owner }) => (
-            <Action
-              call="DELETE /curbs/{id}"
-              label={t("Lift")}
-              title={owner}
-              look="row"
-              about={t("Its curbs end now. Its plan still holds.")}
-              submit={() => api.DELETE("/curbs/{id}", byID(owner))}
-            />
-          )),
+          [
+            t("Actions"),
+            ({ owner }) => (
+              <Action
+                call="DELETE /curbs/{id}"
+                label={t("Lift")}
+                title={owner}
+                look="row"
+                about={t("Its curbs end now. Its plan still holds.")}
+                submit={() => api.DELETE("/curbs/{id}", byID(owner))}
+              />
+            ),
+            "actions",
+          ],
         ]}
       />
     </Panel>

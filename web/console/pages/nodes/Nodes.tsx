@@ -2,6 +2,7 @@ import { Text } from "@mantine/core";
 import type { Item } from "../../api/types";
 import { t } from "../../language";
 import { count, percent } from "../../language/numbers";
+import { now } from "../../language/times";
 import { Meter, Name, Tag, Time } from "../../parts/cells";
 import { Page } from "../../parts/Page";
 import { PagedRows } from "../../parts/PagedRows";
@@ -11,7 +12,7 @@ import { Bundle } from "./Bundle";
 type Node = Item<"/nodes">;
 
 function Dicts({ node }: { node: Node }) {
-  return node.dicts?.map(({ name, used, capacity }) => (
+  return node.dicts.map(({ name, used, capacity }) => (
     <Meter key={name} share={used / capacity}>
       {`${name.replace("tideweir_", "")} · ${t("{share} of {size} MB", { share: percent(used / capacity), size: count(capacity / 2 ** 20) })}`}
     </Meter>
@@ -60,7 +61,7 @@ export function Nodes() {
               ),
             ],
             [t("Policy"), (node) => node.policy, "number"],
-            [t("Snapshot loaded"), (node) => (node.loaded ? <Time at={node.loaded * 1000} relative /> : null)],
+            [t("Snapshot loaded"), (node) => <Time at={now() - node.snapshot_age * 1000} relative />],
             [t("Last seen"), (node) => <Time at={node.seen * 1000} relative />],
             [t("Shared memory"), (node) => <Dicts node={node} />],
             [t("Errors"), (node) => <Errors node={node} />, "prose"],

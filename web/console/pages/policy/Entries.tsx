@@ -12,7 +12,7 @@ import { Name } from "../../parts/cells";
 import type { Values } from "../../parts/fields";
 import { Pager, usePaging } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn, type Column, Rows } from "../../parts/Rows";
+import { type Column, Rows } from "../../parts/Rows";
 import { Empty } from "../../parts/states";
 import { entriesOf, put, rewritten, valueAt, valuesOf } from "./document";
 import { type Draft, edit } from "./draft";
@@ -133,26 +133,30 @@ export function Entries({ list, draft }: { list: List; draft: Draft }) {
         columns={[
           [t("Name"), ({ name }) => <Name>{name}</Name>],
           ...(list === "routes" ? routeColumns() : planColumns()),
-          actionsColumn((entry) => (
-            <>
-              {list === "routes" && may("PUT /policy") && (
-                <>
-                  {mover(entry, -1)}
-                  {mover(entry, 1)}
-                </>
-              )}
-              <Action label={t("Edit")} title={entry.name} look="row" {...formFor(entry)} />
-              <Action
-                call="PUT /policy"
-                label={t("Remove")}
-                title={entry.name}
-                look="row"
-                about={t("It leaves the draft. Nothing changes until you apply that.")}
-                danger
-                submit={async () => change((policy) => entriesOf(policy, list).splice(entry.index, 1))}
-              />
-            </>
-          )),
+          [
+            t("Actions"),
+            (entry) => (
+              <>
+                {list === "routes" && may("PUT /policy") && (
+                  <>
+                    {mover(entry, -1)}
+                    {mover(entry, 1)}
+                  </>
+                )}
+                <Action label={t("Edit")} title={entry.name} look="row" {...formFor(entry)} />
+                <Action
+                  call="PUT /policy"
+                  label={t("Remove")}
+                  title={entry.name}
+                  look="row"
+                  about={t("It leaves the draft. Nothing changes until you apply that.")}
+                  danger
+                  submit={async () => change((policy) => entriesOf(policy, list).splice(entry.index, 1))}
+                />
+              </>
+            ),
+            "actions",
+          ],
         ]}
       />
       <Pager paging={paging} total={entries.length} />

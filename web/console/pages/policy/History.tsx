@@ -6,7 +6,6 @@ import { Name, Tag, Time } from "../../parts/cells";
 import { openDialog } from "../../parts/Dialog";
 import { PagedRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn } from "../../parts/Rows";
 import { Loaded } from "../../parts/states";
 import { Diff } from "./Diff";
 import { Review } from "./Review";
@@ -47,38 +46,42 @@ export function History({ current }: { current: Source }) {
           [t("Time"), ({ time }) => <Time at={time} />],
           [t("By"), ({ by }) => <Name>{by}</Name>],
           [t("Note"), ({ note }) => note && <bdi>{note}</bdi>, "prose"],
-          actionsColumn(({ version }) => (
-            <>
-              <Button
-                variant="subtle"
-                size="compact-xs"
-                onClick={() =>
-                  openDialog({
-                    title: t("Policy version {version}", { version }),
-                    wide: true,
-                    content: <Changes version={version} />,
-                  })
-                }
-              >
-                {t("Changes")}
-              </Button>
-              {version !== current.version && (
-                <Action
-                  call="POST /policy/rollback"
-                  label={t("Roll back")}
-                  title={t("Roll back to version {version}", { version })}
-                  look="row"
-                  wide
-                  about={<WayBack from={current} to={version} />}
-                  submit={() =>
-                    api
-                      .POST("/policy/rollback", { body: { version }, headers: replacing(current.version) })
-                      .catch(explainConflict)
+          [
+            t("Actions"),
+            ({ version }) => (
+              <>
+                <Button
+                  variant="subtle"
+                  size="compact-xs"
+                  onClick={() =>
+                    openDialog({
+                      title: t("Policy version {version}", { version }),
+                      wide: true,
+                      content: <Changes version={version} />,
+                    })
                   }
-                />
-              )}
-            </>
-          )),
+                >
+                  {t("Changes")}
+                </Button>
+                {version !== current.version && (
+                  <Action
+                    call="POST /policy/rollback"
+                    label={t("Roll back")}
+                    title={t("Roll back to version {version}", { version })}
+                    look="row"
+                    wide
+                    about={<WayBack from={current} to={version} />}
+                    submit={() =>
+                      api
+                        .POST("/policy/rollback", { body: { version }, headers: replacing(current.version) })
+                        .catch(explainConflict)
+                    }
+                  />
+                )}
+              </>
+            ),
+            "actions",
+          ],
         ]}
       />
     </Panel>

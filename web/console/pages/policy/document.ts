@@ -18,18 +18,21 @@ export function valuesOf(text: string): unknown {
 export const valueAt = (values: unknown, path: Path): unknown =>
   path.reduce((inner, step) => (inner as Record<string, unknown> | undefined)?.[step], values);
 
+const isBlank = (line: string) => line.trim() === "";
+
 /** The printer has its own idea of spacing. Lines that differ only in that are put back as the admin wrote them. */
 function asWritten(before: string, printed: string): string {
-  const [oldLines, newLines] = [before.split("\n"), printed.split("\n")];
+  const [oldLines, newLines] = [before.trimEnd().split("\n"), printed.trimEnd().split("\n")];
   const squeezed = (lines: string[]) => lines.map((line) => line.replace(/\s/g, ""));
   const lines: string[] = [];
   for (const { added, removed, count } of diffArrays(squeezed(oldLines), squeezed(newLines))) {
     const fromOld = added ? [] : oldLines.splice(0, count);
     const fromNew = removed ? [] : newLines.splice(0, count);
-    // The printer folds runs of blank lines into one.
-    lines.push(...(added ? fromNew : removed ? fromOld.filter((line) => line.trim() === "") : fromOld));
+    // It also adds and drops blank lines, which no form asks for.
+    if (added) lines.push(...fromNew.filter((line) => !isBlank(line)));
+    else lines.push(...(removed ? fromOld.filter(isBlank) : fromOld));
   }
-  return lines.join("\n");
+  return `${lines.join("\n")}\n`;
 }
 
 const indents = [{ indent: 2 }, { indent: 2, indentSeq: false }, { indent: 4 }];

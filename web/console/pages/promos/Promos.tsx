@@ -6,7 +6,6 @@ import { Name } from "../../parts/cells";
 import { Page } from "../../parts/Page";
 import { PagedRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { actionsColumn } from "../../parts/Rows";
 import { Calendar } from "./Calendar";
 import { promoForm } from "./form";
 
@@ -30,27 +29,31 @@ export function Promos() {
             [t("Recurs"), (promo) => promo.cron && <code>{`${promo.cron} · ${promo.duration}`}</code>],
             [t("Multiplier"), (promo) => `× ${promo.multiplier}`, "number"],
             [t("Routes"), (promo) => promo.routes?.join(", ") || t("All"), "prose"],
-            actionsColumn((promo) => (
-              <>
-                <Action
-                  call="PUT /promos/{id}"
-                  label={t("Edit")}
-                  title={promo.id}
-                  look="row"
-                  wide
-                  {...promoForm(promo)}
-                />
-                <Action
-                  call="DELETE /promos/{id}"
-                  label={t("Remove")}
-                  title={promo.id}
-                  look="row"
-                  about={t("If it is running, limits fall back at once.")}
-                  danger
-                  submit={() => api.DELETE("/promos/{id}", byID(promo.id ?? ""))}
-                />
-              </>
-            )),
+            [
+              t("Actions"),
+              (promo) => (
+                <>
+                  <Action
+                    call="PUT /promos/{id}"
+                    label={t("Edit")}
+                    title={promo.id}
+                    look="row"
+                    wide
+                    {...promoForm(promo)}
+                  />
+                  <Action
+                    call="DELETE /promos/{id}"
+                    label={t("Remove")}
+                    title={promo.id}
+                    look="row"
+                    about={t("If it is running, limits fall back at once.")}
+                    danger
+                    submit={() => api.DELETE("/promos/{id}", byID(promo.id ?? ""))}
+                  />
+                </>
+              ),
+              "actions",
+            ],
           ]}
         />
       </Panel>
