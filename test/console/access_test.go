@@ -32,6 +32,7 @@ func TestFromANewInstallationToANamedUser(t *testing.T) {
 	for _, name := range []string{"on-call", "intern"} {
 		b.click("Add a user")
 		b.confirm("name", name, "password", password)
+		b.await(name)
 	}
 	b.clickIn("on-call", "Edit")
 	b.confirm("role", "admin")

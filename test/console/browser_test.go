@@ -240,9 +240,8 @@ func (b *tab) upload(content string) {
 	b.do(chromedp.SetUploadFiles("[type=file]", []string{path}))
 }
 
-// settle waits until the page has loaded all its parts, and requires that none failed.
+// settle waits until every part of the page has loaded, and none shows an error.
 func (b *tab) settle() {
 	b.t.Helper()
-	b.until(`document.querySelector("h1") && !document.querySelector("[aria-busy]")`)
-	require.Empty(b.t, b.value(`document.querySelector("main [role=alert]")?.innerText`))
+	b.until(`document.querySelector("h1") && !document.querySelector("[aria-busy], main [role=alert]")`)
 }

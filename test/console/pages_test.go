@@ -39,7 +39,7 @@ func TestEveryPageFitsAPhoneAndOffersAReaderNoChange(t *testing.T) {
 		{"/routes?tab=refusals", "203.0.113.9"},
 		{"/routes?tab=shadow", "203.0.113.10"},
 		{"/promos", "March 2027"},
-		{"/clients", "203.0.113.11"},
+		{"/clients", "203.0.113.9"},
 		{"/clients?tab=botnets", "No botnet"},
 		{"/clients?tab=bans", "198.51.100.0/24"},
 		{"/clients?tab=crawlers", "The list is empty"},

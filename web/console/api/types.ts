@@ -21,6 +21,11 @@ export type Reply<Path extends GetPath> = paths[Path]["get"] extends {
   ? Body
   : never;
 
-export type ListPath = { [Path in GetPath]: Reply<Path> extends { total: number } ? Path : never }[GetPath];
+type Query<Path extends GetPath> = Params<Path> extends { query?: infer Q } ? NonNullable<Q> : never;
+
+type IsPaged<Path extends GetPath> = [Query<Path>] extends [never] ? false : "offset" extends keyof Query<Path> ? true : false;
+
+/** The lists that the server pages. */
+export type ListPath = { [Path in GetPath]: IsPaged<Path> extends true ? Path : never }[GetPath];
 
 export type Item<Path extends ListPath> = Reply<Path> extends { items: (infer T)[] } ? T : never;

@@ -67,9 +67,9 @@ export function Form<Name extends string, Outcome>(props: FormProps<Name, Outcom
             onChange={(name, value) => setTyped((before) => ({ ...before, [name]: value }))}
           />
         )}
-        {props.preview?.(values)}
+        {props.preview && <div className="preview">{props.preview(values)}</div>}
         {change.error && needsMore && <Failure error={change.error} />}
-        <Group justify="flex-end" gap="xs">
+        <Group justify="flex-end" gap="xs" className="verbs">
           <Button variant="default" onClick={closeDialog}>
             {t("Cancel")}
           </Button>

@@ -40,11 +40,14 @@ export function Pager({ paging, total }: { paging: ReturnType<typeof usePaging>;
   );
 }
 
-interface PagedProps<Path extends ListPath> extends RowsProps<Item<Path>> {
-  path: Path;
-  params?: Params<Path>;
+interface Pages<T> extends RowsProps<T> {
   pageFilter?: string;
   limit?: number;
+}
+
+interface PagedProps<Path extends ListPath> extends Pages<Item<Path>> {
+  path: Path;
+  params?: Params<Path>;
   /** The greatest offset that the endpoint takes. */
   deepest?: number;
   every?: number;
@@ -66,5 +69,16 @@ export function PagedRows<Path extends ListPath>(props: PagedProps<Path>) {
         </>
       )}
     </Loaded>
+  );
+}
+
+/** Pages a list that comes whole. */
+export function WholeRows<T>({ rows, pageFilter, limit, ...rest }: Pages<T> & { rows: readonly T[] }) {
+  const paging = usePaging(pageFilter, limit);
+  return (
+    <>
+      <Rows rows={rows.slice(paging.offset, paging.offset + paging.limit)} {...rest} />
+      <Pager paging={paging} total={rows.length} />
+    </>
   );
 }

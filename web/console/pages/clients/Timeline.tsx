@@ -2,9 +2,8 @@ import type { Reply } from "../../api/types";
 import { t } from "../../language";
 import { count } from "../../language/numbers";
 import { RouteLink, Time } from "../../parts/cells";
-import { Pager, usePaging } from "../../parts/PagedRows";
+import { WholeRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { Rows } from "../../parts/Rows";
 import { Rung } from "./Ranking";
 
 type Decision = Reply<"/decisions">["decisions"][number];
@@ -15,11 +14,9 @@ export function covers({ first, last, requests }: Decision, at: string): boolean
 }
 
 export function Timeline({ decisions, markedAt }: { decisions: Decision[]; markedAt?: string }) {
-  const paging = usePaging("timeline-page", 15);
   return (
     <Panel title={t("Timeline")} about={t("Refusals and changes of the last 30 days")}>
-      <Rows
-        rows={decisions.slice(paging.offset, paging.offset + paging.limit)}
+      <WholeRows rows={decisions} pageFilter="timeline-page" limit={15}
         marked={(decision) => markedAt !== undefined && covers(decision, markedAt)}
         empty={t("Nothing was decided about it.")}
         columns={[
@@ -39,7 +36,6 @@ export function Timeline({ decisions, markedAt }: { decisions: Decision[]; marke
           ],
         ]}
       />
-      <Pager paging={paging} total={decisions.length} />
     </Panel>
   );
 }

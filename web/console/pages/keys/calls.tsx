@@ -2,7 +2,7 @@ import { useGet } from "../../api/queries";
 import { t, word } from "../../language";
 import { count, decimal, money, percent } from "../../language/numbers";
 import { Name, RouteLink, Tag, Time } from "../../parts/cells";
-import { PagedRows } from "../../parts/PagedRows";
+import { WholeRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
 import { Rows } from "../../parts/Rows";
 import { Loaded } from "../../parts/states";
@@ -36,9 +36,7 @@ export function Accuracy({ id }: { id: string }) {
 export function Calls({ id }: { id: string }) {
   return (
     <Panel title={t("Latest calls")}>
-      <PagedRows
-        path="/keys/{id}/calls"
-        params={{ path: { id } }}
+      <Loaded query={useGet("/keys/{id}/calls", { path: { id } })}>{({ items }) => <WholeRows rows={items}
         limit={10}
         empty={t("It has made no calls lately.")}
         columns={[
@@ -59,7 +57,7 @@ export function Calls({ id }: { id: string }) {
           [t("Cost"), (call) => money(call.cost, call.currency), "number"],
           [t("Provider's id"), (call) => call.request_id && <Name>{call.request_id}</Name>],
         ]}
-      />
+      />}</Loaded>
     </Panel>
   );
 }

@@ -3,7 +3,9 @@ import { t } from "../../language";
 import { brief, count, percent, rate, seconds } from "../../language/numbers";
 import { Action } from "../../parts/Action";
 import { KeyLink, Name, Tag, Time } from "../../parts/cells";
-import { PagedRows } from "../../parts/PagedRows";
+import { useGet } from "../../api/queries";
+import { Loaded } from "../../parts/states";
+import { PagedRows, WholeRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
 
 const callsOf = ({ model, type }: { model?: string; type?: string }) => (
@@ -13,12 +15,9 @@ const callsOf = ({ model, type }: { model?: string; type?: string }) => (
 export function Profiles({ id }: { id: string }) {
   return (
     <Panel title={t("Live profile")} about={t("How it is calling now, against how it usually does")}>
-      <PagedRows
-        path="/keys/{id}/profile"
-        params={{ path: { id } }}
+      <Loaded query={useGet("/keys/{id}/profile", { path: { id } }, { every: 2000 })}>{({ items }) => <WholeRows rows={items}
         pageFilter="profile-page"
         limit={10}
-        every={2000}
         empty={t("It has made no calls lately.")}
         columns={[
           [
@@ -44,7 +43,7 @@ export function Profiles({ id }: { id: string }) {
           [t("Time, p95"), (profile) => seconds(profile.milliseconds.p95 / 1000), "number"],
           [t("Errors"), (profile) => percent(profile.error_share), "number"],
         ]}
-      />
+      />}</Loaded>
     </Panel>
   );
 }

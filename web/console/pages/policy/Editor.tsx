@@ -17,11 +17,22 @@ import { useCheck } from "./source";
 
 const lineOf = ({ state }: EditorView, number = 1) => state.doc.line(Math.min(Math.max(number, 1), state.doc.lines));
 
+// Typing over coloured text makes Chromium copy its colour into a style attribute, which the
+// Content-Security-Policy refuses. So the editor makes that change itself.
+const typingOver = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || !data || view.state.readOnly || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 // Tab is left to the browser, so that the keyboard can leave the editor.
 const extensions = () => [
   lineNumbers(),
   lintGutter(),
   history(),
+  typingOver,
   keymap.of([...defaultKeymap, ...historyKeymap]),
   yaml(),
   syntaxHighlighting(classHighlighter),

@@ -10,9 +10,9 @@ import { brief } from "../../language/numbers";
 import { Action } from "../../parts/Action";
 import { Name } from "../../parts/cells";
 import type { Values } from "../../parts/fields";
-import { Pager, usePaging } from "../../parts/PagedRows";
+import { WholeRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
-import { type Column, Rows } from "../../parts/Rows";
+import type { Column } from "../../parts/Rows";
 import { Empty } from "../../parts/states";
 import { entriesOf, put, rewritten, valueAt, valuesOf } from "./document";
 import { type Draft, edit } from "./draft";
@@ -68,7 +68,6 @@ function placeFor(typed: Values, list: List, entries: Entry[]): number {
 }
 
 export function Entries({ list, draft }: { list: List; draft: Draft }) {
-  const paging = usePaging();
   const values = useMemo(() => valuesOf(draft.text), [draft.text]);
   const listed = valueAt(values, [list]) ?? [];
   if (values === undefined || !Array.isArray(listed))
@@ -124,8 +123,7 @@ export function Entries({ list, draft }: { list: List; draft: Draft }) {
       }
       actions={<Action label={list === "routes" ? t("Add a route") : t("Add a plan")} {...formFor()} />}
     >
-      <Rows
-        rows={entries.slice(paging.offset, paging.offset + paging.limit)}
+      <WholeRows rows={entries}
         identify={({ name, index }) =>
           entries.find((entry) => entry.name === name)?.index === index ? `name ${name}` : index
         }
@@ -159,7 +157,6 @@ export function Entries({ list, draft }: { list: List; draft: Draft }) {
           ],
         ]}
       />
-      <Pager paging={paging} total={entries.length} />
     </Panel>
   );
 }
