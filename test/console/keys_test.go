@@ -56,6 +56,7 @@ func TestAnomaliesAreConfirmedOrCleared(t *testing.T) {
 		spend(100)
 		s.Advance(time.Hour)
 	}
+	s.Advance(time.Hour)
 	spend(9000)
 	rig.Eventually(t, "both are raised", func() bool {
 		s.RunJobs()

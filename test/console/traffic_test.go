@@ -100,7 +100,7 @@ func TestPromosAreTypedInThePolicysZoneAndPreviewed(t *testing.T) {
 	b.clickIn("sale", "Edit")
 	b.confirm("multiplier", "3")
 	b.click("20:00 sale ×3")
-	b.await("10/s → 30/s")
+	b.await("× 3 (promo sale) = 30/s")
 	b.click("Close")
 	b.clickIn("sale", "Remove")
 	b.confirm()

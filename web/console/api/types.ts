@@ -23,7 +23,11 @@ export type Reply<Path extends GetPath> = paths[Path]["get"] extends {
 
 type Query<Path extends GetPath> = Params<Path> extends { query?: infer Q } ? NonNullable<Q> : never;
 
-type IsPaged<Path extends GetPath> = [Query<Path>] extends [never] ? false : "offset" extends keyof Query<Path> ? true : false;
+type IsPaged<Path extends GetPath> = [Query<Path>] extends [never]
+  ? false
+  : "offset" extends keyof Query<Path>
+    ? true
+    : false;
 
 /** The lists that the server pages. */
 export type ListPath = { [Path in GetPath]: IsPaged<Path> extends true ? Path : never }[GetPath];

@@ -1,5 +1,5 @@
 import { Modal } from "@mantine/core";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { t } from "../language";
 import { stored } from "../shell/stored";
 
@@ -20,6 +20,8 @@ addEventListener("popstate", closeDialog);
 
 export function Dialogs() {
   const open = dialog.use();
+  // When the session ends, a secret on show must not wait for whoever logs in next.
+  useEffect(() => closeDialog, []);
   return (
     <Modal
       opened={open !== undefined}

@@ -16,7 +16,10 @@ export function covers({ first, last, requests }: Decision, at: string): boolean
 export function Timeline({ decisions, markedAt }: { decisions: Decision[]; markedAt?: string }) {
   return (
     <Panel title={t("Timeline")} about={t("Refusals and changes of the last 30 days")}>
-      <WholeRows rows={decisions} pageFilter="timeline-page" limit={15}
+      <WholeRows
+        rows={decisions}
+        pageFilter="timeline-page"
+        limit={15}
         marked={(decision) => markedAt !== undefined && covers(decision, markedAt)}
         empty={t("Nothing was decided about it.")}
         columns={[

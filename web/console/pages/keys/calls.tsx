@@ -36,28 +36,33 @@ export function Accuracy({ id }: { id: string }) {
 export function Calls({ id }: { id: string }) {
   return (
     <Panel title={t("Latest calls")}>
-      <Loaded query={useGet("/keys/{id}/calls", { path: { id } })}>{({ items }) => <WholeRows rows={items}
-        limit={10}
-        empty={t("It has made no calls lately.")}
-        columns={[
-          [t("Time"), (call) => <Time at={call.time} />],
-          [t("Route"), (call) => <RouteLink route={call.route} />],
-          [t("Model"), (call) => <Name>{call.model}</Name>],
-          [
-            t("Status"),
-            (call) => (
-              <>
-                {call.status || word("expired")} {call.estimated && <Tag value="estimated" />}
-              </>
-            ),
-          ],
-          [t("Estimate"), (call) => count(call.input_estimate), "number"],
-          [t("Input tokens"), (call) => count(call.input_tokens), "number"],
-          [t("Output tokens"), (call) => count(call.output_tokens), "number"],
-          [t("Cost"), (call) => money(call.cost, call.currency), "number"],
-          [t("Provider's id"), (call) => call.request_id && <Name>{call.request_id}</Name>],
-        ]}
-      />}</Loaded>
+      <Loaded query={useGet("/keys/{id}/calls", { path: { id } })}>
+        {({ items }) => (
+          <WholeRows
+            rows={items}
+            limit={10}
+            empty={t("It has made no calls lately.")}
+            columns={[
+              [t("Time"), (call) => <Time at={call.time} />],
+              [t("Route"), (call) => <RouteLink route={call.route} />],
+              [t("Model"), (call) => <Name>{call.model}</Name>],
+              [
+                t("Status"),
+                (call) => (
+                  <>
+                    {call.status || word("expired")} {call.estimated && <Tag value="estimated" />}
+                  </>
+                ),
+              ],
+              [t("Estimate"), (call) => count(call.input_estimate), "number"],
+              [t("Input tokens"), (call) => count(call.input_tokens), "number"],
+              [t("Output tokens"), (call) => count(call.output_tokens), "number"],
+              [t("Cost"), (call) => money(call.cost, call.currency), "number"],
+              [t("Provider's id"), (call) => call.request_id && <Name>{call.request_id}</Name>],
+            ]}
+          />
+        )}
+      </Loaded>
     </Panel>
   );
 }

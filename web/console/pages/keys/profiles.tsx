@@ -1,12 +1,12 @@
 import { api, byID } from "../../api/client";
+import { useGet } from "../../api/queries";
 import { t } from "../../language";
 import { brief, count, percent, rate, seconds } from "../../language/numbers";
 import { Action } from "../../parts/Action";
 import { KeyLink, Name, Tag, Time } from "../../parts/cells";
-import { useGet } from "../../api/queries";
-import { Loaded } from "../../parts/states";
 import { PagedRows, WholeRows } from "../../parts/PagedRows";
 import { Panel } from "../../parts/Panel";
+import { Loaded } from "../../parts/states";
 
 const callsOf = ({ model, type }: { model?: string; type?: string }) => (
   <Name>{[model, type].filter(Boolean).join(" · ") || t("All")}</Name>
@@ -15,35 +15,40 @@ const callsOf = ({ model, type }: { model?: string; type?: string }) => (
 export function Profiles({ id }: { id: string }) {
   return (
     <Panel title={t("Live profile")} about={t("How it is calling now, against how it usually does")}>
-      <Loaded query={useGet("/keys/{id}/profile", { path: { id } }, { every: 2000 })}>{({ items }) => <WholeRows rows={items}
-        pageFilter="profile-page"
-        limit={10}
-        empty={t("It has made no calls lately.")}
-        columns={[
-          [
-            t("Calls"),
-            (profile) => (
-              <>
-                {callsOf(profile)}{" "}
-                {profile.curb && (
-                  <div>
-                    <Tag value="curbed" />
-                  </div>
-                )}
-              </>
-            ),
-          ],
-          [t("Now"), (profile) => rate(profile.rate), "number"],
-          [
-            t("Baseline"),
-            (profile) => (profile.learning ? <Tag value="learning" /> : rate(profile.baseline)),
-            "number",
-          ],
-          [t("Tokens, p95"), (profile) => brief(profile.tokens.p95), "number"],
-          [t("Time, p95"), (profile) => seconds(profile.milliseconds.p95 / 1000), "number"],
-          [t("Errors"), (profile) => percent(profile.error_share), "number"],
-        ]}
-      />}</Loaded>
+      <Loaded query={useGet("/keys/{id}/profile", { path: { id } }, { every: 2000 })}>
+        {({ items }) => (
+          <WholeRows
+            rows={items}
+            pageFilter="profile-page"
+            limit={10}
+            empty={t("It has made no calls lately.")}
+            columns={[
+              [
+                t("Calls"),
+                (profile) => (
+                  <>
+                    {callsOf(profile)}{" "}
+                    {profile.curb && (
+                      <div>
+                        <Tag value="curbed" />
+                      </div>
+                    )}
+                  </>
+                ),
+              ],
+              [t("Now"), (profile) => rate(profile.rate), "number"],
+              [
+                t("Baseline"),
+                (profile) => (profile.learning ? <Tag value="learning" /> : rate(profile.baseline)),
+                "number",
+              ],
+              [t("Tokens, p95"), (profile) => brief(profile.tokens.p95), "number"],
+              [t("Time, p95"), (profile) => seconds(profile.milliseconds.p95 / 1000), "number"],
+              [t("Errors"), (profile) => percent(profile.error_share), "number"],
+            ]}
+          />
+        )}
+      </Loaded>
     </Panel>
   );
 }

@@ -123,7 +123,8 @@ export function Entries({ list, draft }: { list: List; draft: Draft }) {
       }
       actions={<Action label={list === "routes" ? t("Add a route") : t("Add a plan")} {...formFor()} />}
     >
-      <WholeRows rows={entries}
+      <WholeRows
+        rows={entries}
         identify={({ name, index }) =>
           entries.find((entry) => entry.name === name)?.index === index ? `name ${name}` : index
         }

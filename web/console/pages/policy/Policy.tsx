@@ -24,8 +24,10 @@ async function apply({ base, text }: Draft, note: string) {
   draft.set(undefined);
 }
 
-async function startTrial({ text }: Draft, percent: number) {
-  await api.PUT("/trial", { params: { query: { share: percent / 100 } }, ...yamlBody(text) });
+async function startTrial({ base, text }: Draft, percent: number) {
+  await api
+    .PUT("/trial", { params: { query: { share: percent / 100 } }, ...yamlBody(text, replacing(base.version)) })
+    .catch(explainConflict);
   draft.set(undefined);
   go(link("routes", { tab: "trial" }));
 }

@@ -8,7 +8,7 @@ import { Panel } from "../../parts/Panel";
 import { Stepper } from "../../parts/Stepper";
 import { Loaded } from "../../parts/states";
 import { setFilters, useFilters } from "../../shell/location";
-import { Preview } from "./form";
+import { LimitChanges } from "../routes/limits";
 
 type Run = Item<"/promo-runs">;
 
@@ -24,9 +24,9 @@ function datesAround(month: string): string[] {
 
 function RunLimits({ run }: { run: Run }) {
   return (
-    <Loaded query={useGet("/promos/{id}", { path: { id: run.id } })}>
-      {({ multiplier, client_multiplier, routes }) => (
-        <Preview id={run.id} promo={{ multiplier, client_multiplier, routes, start: run.start, end: run.end }} />
+    <Loaded query={useGet("/thresholds", { query: { at: run.start } })}>
+      {({ routes }) => (
+        <LimitChanges changes={routes.map((limit) => ({ route: limit.name, before: limit, after: limit }))} />
       )}
     </Loaded>
   );

@@ -40,7 +40,7 @@ function promoOf(typed: Typed, old?: Promo): Promo {
   };
 }
 
-export function Preview({ promo, id }: { promo: Promo; id?: string }) {
+function Preview({ promo, id }: { promo: Promo; id?: string }) {
   const [settled] = useDebouncedValue(JSON.stringify(promo), 300);
   const body: Promo = JSON.parse(settled);
   const complete = body.multiplier > 0 && Boolean(body.cron ? body.duration : body.start && body.end);

@@ -18,7 +18,7 @@ interface LimitChange {
 
 function Shift({ change, of }: { change: LimitChange; of: (limit: Threshold) => string | null }) {
   const [before, after] = [change.before, change.after].map((limit) => (limit && of(limit)) ?? "–");
-  if (before === after) return <span className="quiet">{after}</span>;
+  if (before === after) return after;
   return (
     <>
       <span className="quiet">{before} →</span> <b>{after}</b>
