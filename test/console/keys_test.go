@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -71,4 +72,23 @@ func TestAnomaliesAreConfirmedOrCleared(t *testing.T) {
 		assert.Contains(t, string(s.Do(http.MethodGet, "/keys/"+keys[action].ID, nil)), `"state":"`+state+`"`)
 	}
 	b.await("No anomaly waits")
+}
+
+func TestACurbIsLifted(t *testing.T) {
+	s := guarded(t, shop)
+	k := s.issue("spiking")
+	b := s.as("admin", "/key?id="+k.ID)
+	// A profile is learned from calls as they come.
+	rig.Eventually(t, "the key has a baseline", func() bool {
+		time.Sleep(time.Second / 2)
+		s.chat(k.Secret, "gpt-4.1", 1)
+		return strings.Contains(string(s.Do(http.MethodGet, "/keys/"+k.ID+"/profile", nil)), `"learning":false`)
+	})
+	s.awaitChat(k.Secret, http.StatusTooManyRequests)
+	b.await("Curbed")
+
+	b.visit("/keys?tab=curbs")
+	b.clickIn(k.ID, "Lift")
+	b.confirm()
+	b.await("No key is curbed")
 }

@@ -52,7 +52,7 @@ func TestEveryPageFitsAPhoneAndOffersAReaderNoChange(t *testing.T) {
 		{"/caller?caller=203.0.113.11", "Recursion"},
 		{"/policy", "/beta/"},
 		{"/policy?tab=yaml", "The policy is valid"},
-		{"/nodes", "counters"},
+		{"/nodes", " MB"},
 		{"/alerts?state=open", "has spent 80%"},
 		{"/reports", "One is kept"},
 		{"/audit", "198.51.100.0/24"},

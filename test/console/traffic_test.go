@@ -34,6 +34,7 @@ func TestBansAllowEntriesAndPosture(t *testing.T) {
 	b.click("Unban")
 	b.confirm()
 	s.requireStatus("203.0.113.9", http.StatusOK)
+	b.until(`/not banned.*under a ban.*bold/.test(document.querySelector(".answer").textContent)`)
 
 	var list strings.Builder
 	for i := range 60 {

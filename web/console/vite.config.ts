@@ -2,7 +2,7 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   root: import.meta.dirname,
-  server: { proxy: { "/api": process.env.TIDEWEIR_URL ?? "http://127.0.0.1:7780" } },
+  server: { proxy: { "/api": { target: process.env.TIDEWEIR_URL ?? "http://127.0.0.1:7780" } } },
   build: {
     outDir: "../dist/console",
     emptyOutDir: true,

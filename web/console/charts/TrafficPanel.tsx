@@ -33,7 +33,7 @@ function seriesOf(traffic: Traffic): Series[] {
       return { label: word(action), hue: hueOf(action), as: "area", values: traffic.actions[action] ?? [] };
     }),
     { label: t("Baseline band"), hue: "blue", as: "band", values: known(traffic.high), floor: known(traffic.low) },
-    { label: t("Threshold"), hue: "red", as: "limit", values: known(traffic.threshold) },
+    { label: t("Threshold"), hue: "gray", as: "limit", values: known(traffic.threshold) },
   ];
   return all.filter(({ values }, index) => index === 0 || values.some(Boolean));
 }

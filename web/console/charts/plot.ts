@@ -41,7 +41,7 @@ export function dataOf({ times, series }: Chart): uPlot.AlignedData {
 
 const styled = (name: string) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 
-const colourOf = (hue: string) => styled(`--mantine-color-${hue}-${theme.get() === "dark" ? 5 : 6}`);
+const colourOf = (hue: string) => styled(`--mantine-color-${hue}-${theme.get() === "dark" ? 5 : 7}`);
 
 function drawingOf({ as, hue }: Series): uPlot.Series {
   const stroke = () => colourOf(hue);
@@ -104,7 +104,13 @@ export function optionsOf(current: () => Chart): Omit<uPlot.Options, "width" | "
     ],
     series: [
       { label: t("Time"), class: "moment", value: (_plot, at) => (at === null ? "" : dateAndTime(at)) },
-      ...drawn.map((one, i) => ({ ...drawingOf(one), label: one.label, value: legendOf(i), points: { show: false } })),
+      ...drawn.map((one, i) => ({
+        ...drawingOf(one),
+        label: one.label,
+        class: one.as,
+        value: legendOf(i),
+        points: { show: false },
+      })),
       ...bands.map((band) => ({ ...drawingOf(band), class: "floor", points: { show: false } })),
     ],
     bands: bands.map((band, i) => ({

@@ -512,7 +512,7 @@ export const chinese = {
   "{count}/s": "{count}/秒",
   "{from}–{to} of {total}": "第 {from}–{to} 条，共 {total} 条",
   "{level}, ordered by {name} until {time}": "{level}，由 {name} 指定，持续至 {time}",
-  "{rate} let through or shed; up to {expected} is normal now": "放行及削峰共 {rate}；此时不超过 {expected} 属于正常",
+  "{rate} now; up to {expected} is expected": "当前 {rate}，预期不超过 {expected}",
   "{share} of requests": "占请求的 {share}",
   "{share} of {size} MB": "{share}，共 {size} MB",
   "{used}, with no limit": "{used}，不限",

@@ -25,8 +25,15 @@ export function money(amount: number, currency: string): string {
   return format(amount, { style: "currency", currency, ...digits });
 }
 
+/** Always by the second, so that rates compare at a glance. */
 export function rate(perSecond: number): string {
-  if (perSecond === 0 || perSecond >= 0.5) return t("{count}/s", { count: brief(perSecond) });
+  const text = perSecond < 1 ? format(perSecond, { maximumSignificantDigits: 2 }) : brief(perSecond);
+  return t("{count}/s", { count: text });
+}
+
+/** As a policy would write it: 10/min rather than 0.17/s. */
+export function limitRate(perSecond: number): string {
+  if (perSecond === 0 || perSecond >= 1) return rate(perSecond);
   if (perSecond >= 1 / 60) return t("{count}/min", { count: brief(perSecond * 60) });
   return t("{count}/h", { count: brief(perSecond * 3600) });
 }

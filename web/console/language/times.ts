@@ -75,5 +75,6 @@ export function fromNow(at: Moment): string {
     ["minute", 60_000],
   ] as const;
   const [unit, length] = units.find(([, length]) => Math.abs(distance) >= 1.5 * length) ?? ["second", 1000];
-  return new Intl.RelativeTimeFormat(language.get()).format(Math.round(distance / length) || -0, unit);
+  const steps = Math.round(distance / length);
+  return new Intl.RelativeTimeFormat(language.get(), { numeric: steps === 0 ? "auto" : "always" }).format(steps, unit);
 }

@@ -31,8 +31,8 @@ export function Rows<T>({ rows, columns, empty, identify, marked }: RowsProps<T>
           {rows.map((row, index) => (
             <Table.Tr key={identify?.(row) ?? index} data-marked={marked?.(row) || undefined}>
               {columns.map(([title, cell, kind]) => (
-                <Table.Td key={title} data-kind={kind}>
-                  {cell(row) ?? <span className="quiet">–</span>}
+                <Table.Td key={title} data-kind={kind} data-title={title}>
+                  {cell(row) ?? <span className="quiet absent">–</span>}
                 </Table.Td>
               ))}
             </Table.Tr>

@@ -5,11 +5,11 @@ const valuesByHue = {
   cyan: ["delay"],
   lime: ["solved"],
   yellow: ["challenge", "alert", "behind", "medium", "near_limit", "budget_80", "PATCH"],
-  orange: ["throttle", "pending", "key_anomaly", "curbed", "outdated", "off", "PUT"],
+  orange: ["throttle", "pending", "key_anomaly", "key_spike", "tool_call_loop", "curbed", "outdated", "off", "PUT"],
   pink: ["captcha"],
   grape: ["shadow"],
   violet: ["degrade", "shed"],
-  red: ["ban", "defence", "open", "failing", "silent", "high", "budget_100", "DELETE"],
+  red: ["ban", "defence", "open", "failing", "silent", "high", "botnet", "budget_100", "DELETE"],
 };
 
 export const hueOf = (value: string) =>

@@ -15,7 +15,7 @@ const look = createTheme({
   defaultRadius: 6,
   respectReducedMotion: true,
   cursorType: "pointer",
-  fontFamily: 'system-ui, "Segoe UI", Roboto, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
+  fontFamily: 'Inter, system-ui, "Segoe UI", Roboto, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
   headings: {
     fontWeight: "600",
     sizes: { h1: { fontSize: "1.4rem" }, h2: { fontSize: "0.95rem" }, h3: { fontSize: "0.85rem" } },

@@ -20,7 +20,10 @@ const bands = { low: "< 0.3", medium: "0.3 – 0.7", high: "> 0.7" };
 function History({ route }: { route: string }) {
   return (
     <Loaded query={useGet("/agents/routes/{id}/history", { path: { id: route } }, { every: 5000 })}>
-      {({ items }) => {
+      {(history) => {
+        // The hour starts where the traffic does, but five minutes are always shown.
+        const first = history.items.findIndex(({ low, medium, high }) => low + medium + high > 0);
+        const items = history.items.slice(Math.max(Math.min(first, history.items.length - 30), 0));
         const times = items.map(({ time }) => Date.parse(time));
         const byBand = (["low", "medium", "high"] as const).map((band): Series => {
           return { label: bands[band], hue: hueOf(band), as: "area", values: items.map((point) => point[band]) };

@@ -23,6 +23,13 @@ function Answer({ explanation }: { explanation: Explanation }) {
   const { subject, status, refused_at: refusedAt, decisions } = explanation;
   const refusals = decisions.filter(({ requests }) => requests > 0);
   const cause = refusedAt ? refusals.find((decision) => covers(decision, refusedAt)) : refusals[0];
+  // A refusal under a ban says only that. The reason is with the ban, which may be over by now.
+  const ban =
+    cause?.action === "ban" &&
+    decisions.find(
+      ({ action, requests, first }) =>
+        action === "ban" && requests === 0 && Date.parse(first) <= Date.parse(cause.last),
+    );
   return (
     <section className="panel answer">
       <div>
@@ -40,6 +47,11 @@ function Answer({ explanation }: { explanation: Explanation }) {
           {cause && <Tag value={cause.action} />} {cause?.shadow && <Tag value="shadow" />}{" "}
           <bdi>{cause?.reason ?? t("No refusal is on record.")}</bdi>
         </p>
+        {ban && (
+          <p>
+            <bdi>{ban.reason}</bdi>
+          </p>
+        )}
       </div>
     </section>
   );

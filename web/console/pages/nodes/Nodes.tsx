@@ -11,12 +11,25 @@ import { Bundle } from "./Bundle";
 
 type Node = Item<"/nodes">;
 
+/** The fullest, and the others on request. */
 function Dicts({ node }: { node: Node }) {
-  return node.dicts.map(({ name, used, capacity }) => (
-    <Meter key={name} share={used / capacity}>
-      {`${name.replace("tideweir_", "")} · ${t("{share} of {size} MB", { share: percent(used / capacity), size: count(capacity / 2 ** 20) })}`}
-    </Meter>
-  ));
+  const [fullest, ...others] = node.dicts
+    .toSorted((a, b) => b.used / b.capacity - a.used / a.capacity)
+    .map(({ name, used, capacity }) => {
+      const use = t("{share} of {size} MB", { share: percent(used / capacity), size: count(capacity / 2 ** 20) });
+      return <Meter key={name} share={used / capacity}>{`${name} · ${use}`}</Meter>;
+    });
+  return (
+    <>
+      {fullest}
+      {others.length > 0 && (
+        <details>
+          <summary className="quiet">{t("Others")}</summary>
+          {others}
+        </details>
+      )}
+    </>
+  );
 }
 
 function Errors({ node }: { node: Node }) {

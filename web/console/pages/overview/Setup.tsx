@@ -35,7 +35,7 @@ export function Setup({ done }: { done: Summary["setup"] }) {
         title={t("Steps to a first protected request")}
         about={t("Each step is ticked as the daemon sees it happen.")}
       >
-        <ol className="steps">
+        <ol className="setup">
           <Step title={t("Connect an Nginx")} done={done.node}>
             <Bundle />
           </Step>
@@ -46,7 +46,7 @@ export function Setup({ done }: { done: Summary["setup"] }) {
         </ol>
       </Panel>
       <Panel title={t("Worth doing next")}>
-        <ol className="steps">
+        <ol className="setup">
           <Step title={t("Add a user")} done={done.user}>
             <Pointer href={link("access")}>{t("So that the audit trail names who changed what")}</Pointer>
           </Step>

@@ -7,7 +7,7 @@ import { minuteOf } from "../../language/times";
 import { Name } from "../../parts/cells";
 import { Columns, Panel } from "../../parts/Panel";
 import { Rows } from "../../parts/Rows";
-import { clientLimit, totalLimit } from "./limits";
+import { clientLimit, Reason, totalLimit } from "./limits";
 
 type Step = Reply<"/routes/{id}/tides">["coming"][number];
 
@@ -30,7 +30,7 @@ export function Coming({ steps }: { steps: Step[] }) {
             label={t("Threshold")}
             series={[
               { label: t("Baseline"), hue: "blue", as: "steps", values: valuesOf("baseline") },
-              { label: t("Threshold"), hue: "red", as: "limit", values: valuesOf("total_rate") },
+              { label: t("Threshold"), hue: "gray", as: "limit", values: valuesOf("total_rate") },
             ]}
           />
         )}
@@ -45,9 +45,9 @@ export function Coming({ steps }: { steps: Step[] }) {
             [t("Period"), (step) => (step.period ? word(step.period) : null)],
             [t("Promo"), (step) => (step.promos.length ? <Name>{step.promos.join(", ")}</Name> : null)],
             [t("Limit per client"), clientLimit, "number"],
-            [t("Burst"), (step) => count(step.client_burst), "number"],
+            [t("Burst"), (step) => count(Math.floor(step.client_burst)), "number"],
             [t("Threshold"), totalLimit, "number"],
-            [t("Reason"), (step) => step.why, "prose"],
+            [t("Reason"), (step) => <Reason limit={step} />, "prose"],
           ]}
         />
       </div>

@@ -13,13 +13,15 @@ type Tides = Reply<"/routes/{id}/tides">;
 const slotsOfDay = (minutes: number) =>
   Array.from({ length: (24 * 60) / minutes }, (_, i) => new Date(i * minutes * 60_000).toISOString().slice(11, 16));
 
-const titleOf = (date: string) => nameDate(date, { weekday: "short", day: "numeric" });
+const titleOf = (date: string) => nameDate(date, { weekday: "short", month: "short", day: "numeric" });
 
 function learned(tides: Tides, figure: "baseline" | "total_limit" | "client_limit") {
-  const rows = tides.week.map((day) => ({
-    title: titleOf(day.date),
-    values: day[figure].map((value) => value || undefined),
-  }));
+  const rows = tides.week
+    .toSorted((a, b) => a.date.localeCompare(b.date))
+    .map((day) => ({
+      title: titleOf(day.date),
+      values: day[figure].map((value) => value || undefined),
+    }));
   return { rows, columns: slotsOfDay(30), format: rate };
 }
 

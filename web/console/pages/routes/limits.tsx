@@ -1,14 +1,16 @@
 import type { Reply } from "../../api/types";
 import { t, word } from "../../language";
-import { rate } from "../../language/numbers";
+import { limitRate, rate } from "../../language/numbers";
 import { Name } from "../../parts/cells";
 import { Rows } from "../../parts/Rows";
 
 type Threshold = Reply<"/thresholds">["routes"][number];
 
-export const clientLimit = (limit: Threshold) => (limit.exempt ? word("exempt") : rate(limit.client_rate));
+export const clientLimit = (limit: Threshold) => (limit.exempt ? word("exempt") : limitRate(limit.client_rate));
 
 export const totalLimit = (limit: Threshold) => (limit.total_rate ? rate(limit.total_rate) : null);
+
+export const Reason = ({ limit }: { limit?: Threshold }) => <p className="why">{limit?.why}</p>;
 
 interface LimitChange {
   route: string;
@@ -37,7 +39,7 @@ export function LimitChanges({ changes }: { changes: LimitChange[] }) {
           [t("Route"), ({ route }) => <Name>{route}</Name>],
           [t("Limit per client"), (change) => <Shift change={change} of={clientLimit} />, "number"],
           [t("Threshold"), (change) => <Shift change={change} of={totalLimit} />, "number"],
-          [t("Reason"), ({ after }) => <small>{after?.why}</small>, "prose"],
+          [t("Reason"), ({ after }) => <Reason limit={after} />, "prose"],
         ]}
       />
     </div>

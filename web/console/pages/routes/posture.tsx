@@ -19,7 +19,7 @@ export function PostureCause({ posture }: { posture: Posture }) {
     return <bdi>{forced.reason ? `${order} · ${forced.reason}` : order}</bdi>;
   }
   const figures = expected
-    ? t("{rate} let through or shed; up to {expected} is normal now", {
+    ? t("{rate} now; up to {expected} is expected", {
         rate: rate(posture.rate),
         expected: rate(expected),
       })
