@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -66,7 +67,14 @@ func TestFromANewInstallationToANamedUser(t *testing.T) {
 	s.Do(http.MethodPatch, "/users/on-call", rig.Object{"password": password})
 	b.clickIn(menu, "Nodes")
 	b.logIn("on-call", password)
-	b.await("Shared memory")
+	b.await("Healthy")
+
+	node.Stop()
+	s.Advance(time.Minute)
+	b.await("Silent")
+	b.click("Remove")
+	b.confirm()
+	b.await("No node has reported")
 }
 
 func TestAlertChannels(t *testing.T) {

@@ -705,6 +705,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/nodes/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["delete-nodes-by-id"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/overview": {
         parameters: {
             query?: never;
@@ -1797,6 +1813,7 @@ export interface components {
             seen: number;
             silence: number;
             snapshot_age: number;
+            uptime: number;
             verdicts: number;
             version: string;
             workers: number;
@@ -3396,6 +3413,7 @@ export interface operations {
                 limit?: number;
                 name?: string;
                 offset?: number;
+                q?: string;
             };
             header?: never;
             path?: never;
@@ -3814,6 +3832,33 @@ export interface operations {
             };
         };
     };
+    "delete-nodes-by-id": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
     "get-overview": {
         parameters: {
             query?: never;
@@ -3977,7 +4022,9 @@ export interface operations {
     "post-policy-rollback": {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "If-Match"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -4908,7 +4955,9 @@ export interface operations {
             query?: {
                 share?: number;
             };
-            header?: never;
+            header?: {
+                "If-Match"?: string;
+            };
             path?: never;
             cookie?: never;
         };

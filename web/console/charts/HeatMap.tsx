@@ -18,12 +18,7 @@ export function HeatMap({ label, columns, rows, most, format }: HeatMapProps) {
   return (
     <div>
       <div className="rows">
-        <table
-          className="heat-map"
-          aria-label={label}
-          style={{ maxWidth: 120 + 56 * columns.length }}
-          onMouseLeave={() => setPointed("")}
-        >
+        <table className="heat-map" aria-label={label} onMouseLeave={() => setPointed("")}>
           <thead>
             <tr>
               <td />

@@ -152,6 +152,8 @@ export const chinese = {
   Fixed: "固定",
   Floor: "下限",
   Folder: "目录",
+  "For a node that is out of service. If it reports again, it comes back.":
+    "适用于已下线的节点。如果它再次上报，会重新出现。",
   "For scripts, nodes and business systems": "供脚本、节点和业务系统使用",
   "Force posture": "指定态势",
   "Forget baseline": "清除基线",

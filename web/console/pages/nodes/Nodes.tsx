@@ -1,8 +1,10 @@
 import { Text } from "@mantine/core";
+import { api, byID } from "../../api/client";
 import type { Item } from "../../api/types";
 import { t } from "../../language";
 import { count, percent } from "../../language/numbers";
 import { now } from "../../language/times";
+import { Action } from "../../parts/Action";
 import { Meter, Name, Tag, Time } from "../../parts/cells";
 import { Page } from "../../parts/Page";
 import { PagedRows } from "../../parts/PagedRows";
@@ -17,7 +19,7 @@ function Dicts({ node }: { node: Node }) {
     .toSorted((a, b) => b.used / b.capacity - a.used / a.capacity)
     .map(({ name, used, capacity }) => {
       const use = t("{share} of {size} MB", { share: percent(used / capacity), size: count(capacity / 2 ** 20) });
-      return <Meter key={name} share={used / capacity}>{`${name} · ${use}`}</Meter>;
+      return <Meter key={name} share={used / capacity}>{`${name.replace("tideweir_", "")} · ${use}`}</Meter>;
     });
   return (
     <>
@@ -50,6 +52,7 @@ export function Nodes() {
         <PagedRows
           path="/nodes"
           every={3000}
+          identify={(node) => node.id}
           empty={t("No node has reported yet.")}
           columns={[
             [
@@ -78,6 +81,22 @@ export function Nodes() {
             [t("Last seen"), (node) => <Time at={node.seen * 1000} relative />],
             [t("Shared memory"), (node) => <Dicts node={node} />],
             [t("Errors"), (node) => <Errors node={node} />, "prose"],
+            [
+              t("Actions"),
+              (node) =>
+                node.health === "silent" && (
+                  <Action
+                    call="DELETE /nodes/{id}"
+                    label={t("Remove")}
+                    title={node.host}
+                    look="row"
+                    about={t("For a node that is out of service. If it reports again, it comes back.")}
+                    danger
+                    submit={() => api.DELETE("/nodes/{id}", byID(node.id))}
+                  />
+                ),
+              "actions",
+            ],
           ]}
         />
       </Panel>
