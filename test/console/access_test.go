@@ -16,9 +16,7 @@ import (
 func TestFromANewInstallationToANamedUser(t *testing.T) {
 	s := installed(t, "{}")
 	b := s.browse("/")
-	b.click("Use a token")
-	b.fill("token", s.API.Token)
-	b.click("Log in")
+	b.logInWith(s.API.Token)
 
 	b.await("Steps to a first protected request", "include /etc/nginx/tideweir/http.conf;")
 	assert.Empty(t, b.value(`document.querySelector("canvas")`))

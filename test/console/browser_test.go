@@ -38,18 +38,32 @@ type tab struct {
 	expected   []*regexp.Regexp
 }
 
-func (s *site) browse(page string) *tab {
-	t := s.t
-	t.Helper()
+// stopChromium is set once it runs.
+var stopChromium = func() {}
+
+// chromium starts one browser for all tests, since a start costs more than most tests do.
+var chromium = sync.OnceValues(func() (context.Context, error) {
 	program, err := exec.LookPath("chromium")
-	require.NoError(t, err, "scripts/test installs it")
+	if err != nil {
+		return nil, fmt.Errorf("%w; scripts/test installs it", err)
+	}
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(program), chromedp.Env("TZ=America/New_York"), chromedp.DisableGPU,
 		chromedp.Flag("accept-lang", "en"), chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP "+consoleHost+" 127.0.0.1, MAP * ~NOTFOUND"),
 	})...)
-	t.Cleanup(stop)
-	ctx, closeTab := chromedp.NewContext(allocator)
+	stopChromium = stop
+	browser, _ := chromedp.NewContext(allocator)
+	return browser, chromedp.Do(browser)
+})
+
+// browse opens a page in a window with cookies and storage of its own.
+func (s *site) browse(page string) *tab {
+	t := s.t
+	t.Helper()
+	browser, err := chromium()
+	require.NoError(t, err)
+	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
 	b := &tab{ctx: ctx, t: t, origin: strings.Replace(s.API.URL, "127.0.0.1", consoleHost, 1)}
 	t.Cleanup(func() {
 		closeTab()
@@ -124,7 +138,7 @@ func (b *tab) text() string { return b.value("document.body.innerText") }
 // until waits for an expression to have a value, and returns it.
 func (b *tab) until(expression string, texts ...string) string {
 	b.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(40 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(60 * time.Millisecond) {
 		if value := b.value(expression, texts...); value != "" {
 			return value
 		}

@@ -13,7 +13,10 @@ import (
 	"github.com/tideweir/tideweir/test/standin"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	rig.Main(m)
+	stopChromium()
+}
 
 // In this zone the stack's clock starts at 2027-03-11 02:00. The browser's own zone is a third one.
 const shop = `# Reviewed for the spring sale.
@@ -58,14 +61,21 @@ func guarded(t *testing.T, policy string) *site {
 	return s
 }
 
-// as returns a browser in which a new user, named after its role, has logged in on a page.
+// as logs in on a page with a new token, which is named after its role. Passwords are slow by design.
 func (s *site) as(role, page string) *tab {
 	s.t.Helper()
-	s.Do(http.MethodPost, "/users", rig.Object{"name": role + "-1", "role": role, "password": password})
+	token := rig.Call[api.IssuedToken](s.Stack, http.MethodPost, "/tokens", rig.Object{"name": role + "-1", "role": role})
 	b := s.browse(page)
-	b.logIn(role+"-1", password)
-	b.find("header")
+	b.logInWith(token.Secret)
 	return b
+}
+
+func (b *tab) logInWith(token string) {
+	b.t.Helper()
+	b.click("Use a token")
+	b.fill("token", token)
+	b.click("Log in")
+	b.find("header")
 }
 
 func (b *tab) logIn(name, password string) {

@@ -68,7 +68,7 @@ func TestBansAllowEntriesAndPosture(t *testing.T) {
 	b.clickIn(menu, "Overview")
 	b.click("Force posture")
 	b.confirm("reason", "attack announced")
-	b.await("In defence, by an admin's order", "ordered by admin-1 (user) until 2027-03-11 03:0", "attack announced")
+	b.await("In defence, by an admin's order", "ordered by admin-1", "until 2027-03-11 03:0", "attack announced")
 	b.click("Release posture")
 	b.confirm()
 	b.await("No sign of an attack")
