@@ -14,7 +14,7 @@ import (
 )
 
 func TestAKeyFromCreationToRevocation(t *testing.T) {
-	s := guarded(t, shop)
+	s := guarded(t)
 	b := s.as("admin", "/keys")
 
 	b.click("Create a key")
@@ -46,7 +46,7 @@ func TestAKeyFromCreationToRevocation(t *testing.T) {
 }
 
 func TestAnomaliesAreConfirmedOrCleared(t *testing.T) {
-	s := guarded(t, shop)
+	s := guarded(t)
 	keys := map[string]control.Issued{"Confirm": s.issue("genuine"), "Clear": s.issue("mistaken")}
 	spend := func(tokens int) {
 		for _, k := range keys {
@@ -75,7 +75,7 @@ func TestAnomaliesAreConfirmedOrCleared(t *testing.T) {
 }
 
 func TestACurbIsLifted(t *testing.T) {
-	s := guarded(t, shop)
+	s := guarded(t)
 	k := s.issue("spiking")
 	b := s.as("admin", "/key?id="+k.ID)
 	// A profile is learned from calls as they come.

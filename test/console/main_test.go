@@ -54,9 +54,10 @@ func installed(t *testing.T, policy string) *site {
 	return &site{Stack: rig.Start(t, policy), t: t}
 }
 
-func guarded(t *testing.T, policy string) *site {
+// guarded is the shop, with a node.
+func guarded(t *testing.T) *site {
 	t.Helper()
-	s := installed(t, policy)
+	s := installed(t, shop)
 	s.node = s.Nginx(rig.Conf{})
 	return s
 }

@@ -18,7 +18,7 @@ func (b *tab) visit(page string) {
 }
 
 func TestEveryPageFitsAPhoneAndOffersAReaderNoChange(t *testing.T) {
-	s := guarded(t, shop)
+	s := guarded(t)
 	k := s.issue(strings.Repeat("long", 20))
 	s.chat(k.Secret, "gpt-4.1", 45_000)
 	s.node.Statuses("203.0.113.9", "/login", 3)

@@ -34,7 +34,7 @@ func (b *tab) lookUp(text string) {
 }
 
 func TestAreWeUnderAttack(t *testing.T) {
-	s := guarded(t, shop)
+	s := guarded(t)
 	s.node.Get("192.0.2.1", "/")
 	b := s.as("read-only", "/")
 	b.await("No sign of an attack")
@@ -53,7 +53,7 @@ func TestAreWeUnderAttack(t *testing.T) {
 }
 
 func TestWhyWasThisCustomerBlocked(t *testing.T) {
-	s := guarded(t, shop)
+	s := guarded(t)
 	s.node.Statuses("203.0.113.9", "/login", 2)
 	refusal := s.node.Get("203.0.113.9", "/login")
 	require.Equal(t, http.StatusTooManyRequests, refusal.Status)
@@ -75,7 +75,7 @@ func TestWhyWasThisCustomerBlocked(t *testing.T) {
 }
 
 func TestWhoSpentTheMoney(t *testing.T) {
-	s := guarded(t, shop)
+	s := guarded(t)
 	small, large := s.issue("support-bot"), s.issue("nightly-batch")
 	s.chat(small.Secret, "gpt-4.1", 1000)
 	s.chat(large.Secret, "gpt-4.1", 2000)

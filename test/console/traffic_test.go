@@ -20,7 +20,7 @@ import (
 const markup = `<img src=x onerror="document.title='run'"><b>bold</b>`
 
 func TestBansAllowEntriesAndPosture(t *testing.T) {
-	s := guarded(t, shop)
+	s := guarded(t)
 	b := s.as("admin", "/why?q=203.0.113.9")
 
 	b.click("Ban")

@@ -1,9 +1,4 @@
-import "./styles/libraries.css";
-import "./styles/theme.css";
-import "./styles/shell.css";
-import "./styles/parts.css";
-import "./styles/charts.css";
-import "./styles/pages.css";
+import "./styles/index.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { queries } from "./api/queries";
