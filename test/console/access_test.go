@@ -35,6 +35,7 @@ func TestFromANewInstallationToANamedUser(t *testing.T) {
 	}
 	b.clickIn("on-call", "Edit")
 	b.confirm("role", "admin")
+	b.expect(` 401`)
 	b.click("Account")
 	b.click("Log out")
 	b.logIn("on-call", "not the password")
@@ -61,7 +62,6 @@ func TestFromANewInstallationToANamedUser(t *testing.T) {
 	assert.ErrorContains(t, err, "token")
 
 	// A session that ends leads to the login, and from there back to the same page.
-	b.expect(` 401`)
 	s.Do(http.MethodPatch, "/users/on-call", rig.Object{"password": password})
 	b.clickIn(menu, "Nodes")
 	b.logIn("on-call", password)

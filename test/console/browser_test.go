@@ -166,12 +166,20 @@ func (b *tab) awaitGone(selector string) {
 }
 
 // locateControl gives the middle of the last control with a name, in the dialog if one is open, once nothing covers it.
+// Live data may move it before the click lands; such a click is swallowed, and leaves the aim set.
 const locateControl = `((row, name) => {
 	const scope = document.querySelector("[role=dialog]") ?? document;
 	const control = [...scope.querySelectorAll("a, button, summary, label")].findLast((c) => !c.disabled && c.checkVisibility() &&
 		(c.ariaLabel ?? c.innerText.split("\n")[0]) === name && (!row || (row === "nav" && c.closest(row)) || c.closest("tr")?.cells[0].innerText.trim() === row));
 	control?.scrollIntoView({block: "center", inline: "nearest"});
 	const {x, y, width, height} = control.getBoundingClientRect();
+	window.aim = control;
+	window.guard ??= (click) => {
+		if (!window.aim || window.aim.contains(click.target)) return window.aim = null;
+		click.preventDefault();
+		click.stopPropagation();
+	};
+	addEventListener("click", window.guard, true);
 	const middle = [x + width / 2, y + height / 2];
 	return control.contains(document.elementFromPoint(...middle)) && middle.join(" ");
 })(%s, %s)`
@@ -184,11 +192,17 @@ func (b *tab) click(name string) {
 // clickIn clicks in the menu, or in the row whose first cell holds a text.
 func (b *tab) clickIn(row, name string) {
 	b.t.Helper()
-	var x, y float64
-	_, err := fmt.Sscan(b.until(locateControl, row, name), &x, &y)
-	require.NoError(b.t, err)
-	b.do(chromedp.MouseClickXY(x, y))
 	b.clicks++
+	for range 10 {
+		var x, y float64
+		_, err := fmt.Sscan(b.until(locateControl, row, name), &x, &y)
+		require.NoError(b.t, err)
+		b.do(chromedp.MouseClickXY(x, y))
+		if b.value("Boolean(window.aim)") == "" {
+			return
+		}
+	}
+	b.t.Fatalf("%q keeps moving", name)
 }
 
 const menu = "nav"

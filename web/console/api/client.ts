@@ -15,12 +15,16 @@ export const api = createClient<paths>({
   querySerializer: { array: { style: "form", explode: false } },
 });
 
+const csrfHeader = "X-CSRF-Token";
+
 api.use({
   onRequest({ request }) {
-    if (request.method !== "GET") request.headers.set("X-CSRF-Token", session.get()?.csrf_token ?? "");
+    request.headers.set(csrfHeader, session.get()?.csrf_token ?? "");
   },
-  async onResponse({ response }) {
-    if (response.status === 401) session.set(undefined);
+  async onResponse({ request, response }) {
+    // A new password brings a new session. What was sent under the old one says nothing about it.
+    if (response.status === 401 && request.headers.get(csrfHeader) === session.get()?.csrf_token)
+      session.set(undefined);
     if (!response.ok) throw await Problem.of(response);
   },
 });
