@@ -51,6 +51,8 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 		chromedp.ExecPath(program), chromedp.Env("TZ=America/New_York"), chromedp.DisableGPU,
 		chromedp.Flag("accept-lang", "en"), chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP "+consoleHost+" 127.0.0.1, MAP * ~NOTFOUND"),
+		// Each window would otherwise start renderers that no test uses.
+		chromedp.Flag("disable-features", "Translate,SpareRendererForSitePerProcess,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI"),
 	})...)
 	stopChromium = stop
 	browser, _ := chromedp.NewContext(allocator)

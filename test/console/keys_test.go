@@ -3,6 +3,7 @@ package console_test
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -84,7 +85,14 @@ func TestACurbIsLifted(t *testing.T) {
 		s.chat(k.Secret, "gpt-4.1", 1)
 		return strings.Contains(string(s.Do(http.MethodGet, "/keys/"+k.ID+"/profile", nil)), `"learning":false`)
 	})
-	s.awaitChat(k.Secret, http.StatusTooManyRequests)
+	rig.Eventually(t, "the key is curbed", func() bool {
+		var burst sync.WaitGroup
+		for range 40 {
+			burst.Go(func() { s.chat(k.Secret, "gpt-4.1", 1) })
+		}
+		burst.Wait()
+		return len(listOf[any](s, "/curbs")) > 0
+	})
 	b.await("Curbed")
 
 	b.visit("/keys?tab=curbs")
