@@ -71,6 +71,9 @@ end
 ---@return Route
 function M.route(part)
   part.hosts, part.methods, part.marks = set_of(part.hosts), set_of(part.methods), {}
+  if part.crawlers then
+    part.crawlers.fleet = true
+  end
   local id = part.id
   for _, outcome in pairs(outcomes) do
     part.marks[outcome] = char(id % 256, floor(id / 2 ^ 8) % 256, floor(id / 2 ^ 16) % 256, floor(id / 2 ^ 24), outcome)

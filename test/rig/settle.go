@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -11,4 +12,13 @@ func (s *Stack) Settle() {
 	s.t.Helper()
 	require.NoError(s.t, s.Daemon.Control.ActOnFindings(context.Background()))
 	s.Sync()
+}
+
+// AwaitFleet waits until the nodes have all heard of each other, and so count together.
+func (s *Stack) AwaitFleet() {
+	s.t.Helper()
+	Eventually(s.t, "every node has answered the roll call", func() bool {
+		return s.Redis.ZCard(context.Background(), "tw:{rate}:buckets").Val() == int64(len(s.nodes))
+	})
+	time.Sleep(500 * time.Millisecond) // until each worker's next one
 }

@@ -16,8 +16,7 @@ local state = require("tideweir.edge.state")
 local clear_header, get_method, is_internal = ngx.req.clear_header, ngx.req.get_method, ngx.req.is_internal
 local now, var = ngx.now, ngx.var
 
--- Counting from 2027 rather than 1970 leaves a double enough digits to add a microsecond.
-local COUNTER_EPOCH = 1798761600
+local COUNTER_EPOCH = require("tideweir.flood.bucket").EPOCH
 local DEGRADE_HEADER = "X-Tideweir-Degrade"
 
 -- The outcomes after which a crawler's claim is passed on.

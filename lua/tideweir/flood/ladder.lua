@@ -87,7 +87,7 @@ local function scaled(r, limit, factor)
     return limit
   end
   local interval = limit.interval / factor
-  return { interval = interval, window = math.max(limit.window, interval), bucket = limit.bucket }
+  return { interval = interval, window = math.max(limit.window, interval), bucket = limit.bucket, fleet = true }
 end
 
 ---@param r Request

@@ -9,6 +9,7 @@ local NEWCOMER_WINDOW = 2
 ---@field interval number seconds between tokens
 ---@field window number seconds that a full bucket is worth
 ---@field bucket string
+---@field fleet boolean? all nodes count together
 
 ---@class Limit: Pace
 ---@field from number
@@ -36,7 +37,7 @@ local function look_up(route, now)
   end
   return {
     from = step.from + shift, ends = ends,
-    interval = 1 / step.rate, window = step.burst / step.rate, bucket = step.bucket,
+    interval = 1 / step.rate, window = step.burst / step.rate, bucket = step.bucket, fleet = true,
     newcomers = step.newcomers and {
       interval = 1 / step.newcomers, window = math.max(NEWCOMER_WINDOW, 1 / step.newcomers), bucket = route.marks[0],
     },
