@@ -98,5 +98,3 @@ func (c *Control) ReleaseBotnet(ctx context.Context, by, id string) error {
 	}
 	return errors.Join(c.ActOnFindings(ctx), c.resolve(ctx, id), c.audit(ctx, by, "botnet.release", id, ""))
 }
-
-func (c *Control) actOnFindings(ctx context.Context) error { return c.ActOnFindings(ctx) }

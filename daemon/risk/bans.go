@@ -63,11 +63,10 @@ func (a *Assessor) Banned(id rung.Subject, from, until time.Time) {
 	address, s := a.subject(rung.Subject{Client: id.Client}), a.subject(id)
 	s.bannedUntil, s.bannedInShadow, s.probation = until.UnixMilli(), false, until.Add(until.Sub(from)).UnixMilli()
 	if s != address && address.crowd != nil {
-		if s.setting.gate(s.score) == rung.Open {
+		if s.setting != nil && s.setting.gate(s.score) == rung.Open {
 			a.singleOut(address, from.UnixMilli())
 		}
 		delete(address.crowd.people, id.Device)
-		address.crowd.deviceBans = max(address.crowd.deviceBans, until.UnixMilli()+1000)
 	}
 	a.tell(s, address, from.UnixMilli())
 	a.tell(address, address, from.UnixMilli())

@@ -1,25 +1,13 @@
 package risk
 
 import (
-	"maps"
-	"math/bits"
-
 	"github.com/tideweir/tideweir/daemon/event"
 	"github.com/tideweir/tideweir/daemon/profile"
 	"github.com/tideweir/tideweir/daemon/rung"
 )
 
-const (
-	maxPeople = 256
-	// Two people add one client's limit to their address's, up to so many.
-	maxAllowance = 32
-	// One browser that makes so many requests in three seconds, assets apart, no longer counts as a person.
-	hastyRequests = 40
-	// So many devices in a row on the ladder are one attacker in disguise.
-	disguises = 3
-	// relayedRequests with an untrusted forwarded header, in a row, make a proxy.
-	relayedRequests = 20
-)
+// So many devices in a row on the ladder are one attacker in disguise.
+const disguises = 3
 
 // crowd is what is known of an address with more than one device.
 type crowd struct {
@@ -29,10 +17,11 @@ type crowd struct {
 	people  map[uint32]int64
 	loudest profile.Leader
 	// calm is the last two devices that looked like anyone's.
-	calm                    [2]uint32
-	singledOut              int
-	singledOutAt            int64
-	deviceTerms, deviceBans int64
+	calm         [2]uint32
+	singledOut   int
+	singledOutAt int64
+	// deviceTerms is when the last terms of any of its devices end.
+	deviceTerms int64
 	// pushed is when one device last pressed on the limit with others beside it, or 0.
 	pushed int64
 }
@@ -107,63 +96,6 @@ func (a *Assessor) share(address, device *subject, r *profile.Request, setting *
 	}
 }
 
-// note takes in a device that is calm.
-func (c *crowd) note(device, address *subject, millis int64) {
-	id, age := device.id.Device, device.Last-device.First
-	browser := device.cookie != 0 || device.Proven || device.Share(profile.Browser) > 0.5
-	if (browser || age >= 10_000) && c.calm[0] != id {
-		c.calm = [2]uint32{id, c.calm[0]}
-	}
-	lately, _ := device.Recent(3)
-	if device.cookie != 0 && lately > hastyRequests {
-		delete(c.people, id)
-	} else if _, person := c.people[id]; person || (len(c.people) < maxPeople && device.earnsAllowance(address, browser, lately)) {
-		c.people[id] = millis
-	}
-}
-
-// earnsAllowance reports whether a device has behaved as a person does. Cookies and headers cost nothing to make up, so
-// one that has fetched no assets must have come back at a person's pace while its address was within the limit.
-func (s *subject) earnsAllowance(address *subject, browser bool, lately float32) bool {
-	if address.setting != nil && address.score >= address.setting.observe {
-		return false
-	}
-	age := s.Last - s.First
-	credible := s.cookie != 0 || (browser && s.Share(profile.Unreferred) < 0.6) || age >= familiarAfter
-	return s.Proven || (credible && s.Made >= 3 && age >= 1000 && lately <= 6 && s.Count(profile.OverLimit) < 0.5)
-}
-
-func (c *crowd) forget(millis int64) {
-	if millis-c.pushed > rung.Life.Milliseconds() {
-		c.pushed = 0
-	}
-	maps.DeleteFunc(c.people, func(_ uint32, seen int64) bool { return millis-seen > idleLife })
-}
-
-// allowance returns how many clients' limits the address has. It moves by doublings, so that it seldom changes.
-func (c *crowd) allowance() float32 {
-	if c == nil {
-		return 1
-	}
-	allowance := min(1<<(bits.Len(uint(1+len(c.people)/2))-1), maxAllowance)
-	if c.pushed != 0 {
-		allowance = max(allowance, 2) // one for that device, and one for the rest
-	}
-	return float32(allowance)
-}
-
-// allowanceOf is one limit for a cookie, and half the address's for a fingerprint, which many people may have.
-// lua/tideweir/flood/ladder.lua applies the same rule.
-func (address *subject) allowanceOf(s *subject) float32 {
-	switch {
-	case s == address:
-		return address.crowd.allowance()
-	case s.cookie != 0:
-		return 1
-	}
-	return max(address.crowd.allowance()/2, 1)
-}
-
 // singleOut is for a device whose gate has just closed: what it did is no longer held against the others.
 func (a *Assessor) singleOut(address *subject, millis int64) {
 	c := address.crowd
@@ -174,44 +106,8 @@ func (a *Assessor) singleOut(address *subject, millis int64) {
 	if c.singledOut < disguises {
 		c.strangers.Forgive()
 		address.score, address.raised, address.parts, address.reason = 0, 0, nil, ""
-	} else if len(c.people) < c.singledOut {
+	} else if len(c.people) < c.singledOut && address.setting != nil {
 		address.force(address.setting, "one device after another at this address has been stopped", millis)
-	}
-}
-
-// amend fits the terms of a device, or of the address itself, to there being many at the address.
-func (c *crowd) amend(t rung.Terms, s, address *subject, millis int64) rung.Terms {
-	if s == address {
-		if millis < c.deviceBans {
-			t.DeviceBans = c.deviceBans / 1000
-		}
-		if t.Shared = c.allowance() > 1 || millis < c.deviceTerms || t.DeviceBans != 0; t.Shared {
-			t.Factor, t.Degraded = c.allowance(), false
-		}
-		return t
-	}
-	_, person := c.people[s.id.Device]
-	// People may share the fingerprint, and are left what the attack does not use.
-	if t.Gate != rung.Open && s.cookie == 0 && s.Proven && s.Shape.Share >= 0.7 {
-		t.Shape = s.Shape.Value
-	}
-	if person {
-		t.Trusted = address.sent.Gate != rung.Open
-	} else if t != (rung.Terms{}) && t.Gate < address.sent.Gate {
-		t.Gate, t.Shadow = address.sent.Gate, address.sent.Shadow
-	}
-	if t != (rung.Terms{}) {
-		c.deviceTerms = max(c.deviceTerms, millis+rung.Life.Milliseconds())
-	}
-	return t
-}
-
-// tellPeople keeps an address's people clear of its gate.
-func (a *Assessor) tellPeople(address *subject, millis int64) {
-	for id := range address.crowd.people {
-		if device := a.subjects[rung.Subject{Client: address.id.Client, Device: id}]; device != nil {
-			a.tell(device, address, millis)
-		}
 	}
 }
 
@@ -242,23 +138,3 @@ func (a *Assessor) hasBystanders(address, culprit *subject) bool {
 	}
 	return false
 }
-
-// watchForRelay notices a proxy whose clients Nginx does not name: one that the policy lists, or a private address.
-func (a *Assessor) watchForRelay(address *subject, e *event.Event) {
-	if !e.Is(event.Relayed) {
-		if !address.isRelay() {
-			address.relayed = 0
-		}
-		return
-	}
-	if ip := e.Client.Prefix().Addr(); e.Outcome != event.Proxied && !ip.IsPrivate() && !ip.IsLoopback() && !ip.IsUnspecified() {
-		return
-	}
-	address.relayed = min(address.relayed+e.Count, relayedRequests)
-	if millis := e.Time.UnixMilli(); address.isRelay() && millis-address.reported >= 60_000 {
-		address.reported = millis
-		a.findings.Relays = append(a.findings.Relays, e.Client)
-	}
-}
-
-func (address *subject) isRelay() bool { return address.relayed == relayedRequests }

@@ -40,9 +40,8 @@ type Terms struct {
 	Trusted bool
 	// Shadow terms are only recorded.
 	Shadow bool
-	// These Unix times may outlast the other terms. The limit is halved until Probation, and an address
-	// stays shared until DeviceBans, so that its devices' bans are looked up.
-	Probation, DeviceBans int64
+	// Probation is the Unix time until which the limit is halved. It may outlast the other terms.
+	Probation int64
 }
 
 // Change gives a subject new terms until a time.
@@ -66,7 +65,7 @@ func (c Change) Encode() string {
 	}
 	// Rounded, so that many subjects have the same text, which a worker then reads once.
 	ends := c.Ends.Add(9 * time.Second).Truncate(10 * time.Second)
-	return fmt.Sprintf("%d%s %g %d %d %d %d", t.Gate, flags, cmp.Or(t.Factor, 1), t.Shape, ends.Unix(), t.Probation, t.DeviceBans)
+	return fmt.Sprintf("%d%s %g %d %d %d", t.Gate, flags, cmp.Or(t.Factor, 1), t.Shape, ends.Unix(), t.Probation)
 }
 
 // Subject is a client, or one device at its address when Device is not 0.

@@ -31,18 +31,18 @@ t.test("names a request's signatures as the daemon does", function()
     end
 end)
 
-t.test("probation and device bans outlast a gate", function()
-    local view = view_of("1om 1 0 200 400 300", 100)
+t.test("probation outlasts a gate", function()
+    local view = view_of("1om 1 0 200 400", 100)
     local function at(now)
         local terms = rungs.terms(view, "c1234", now)
-        return terms and { terms.gate, terms.factor, terms.shared }
+        return terms and { terms.gate, terms.factor }
     end
-    t.equal({ at(100), at(200), at(300), at(400) }, { { 1, 0.5, true }, { 0, 0.5, true }, { 0, 0.5, false } })
+    t.equal({ at(100), at(200), at(400) }, { { 1, 0.5 }, { 0, 0.5 } })
 end)
 
 t.test("a worker looks for signatures only while there are any", function()
-    local view = view_of("1 1 0 300 0 0", 100)
-    rungs.apply(view.store, { "p12340", "1 1 0 200 0 0" }, 100)
+    local view = view_of("1 1 0 300 0", 100)
+    rungs.apply(view.store, { "p12340", "1 1 0 200 0" }, 100)
     for now, want in pairs({ [100] = { true, true }, [200] = { true, false }, [300] = { false, false } }) do
         rungs.refresh(view, now)
         t.equal({ view.any, view.signatures }, want)

@@ -24,7 +24,7 @@ function M.apply(store, entries, now)
   for i = 1, #entries, 2 do
     local subject, terms = entries[i], entries[i + 1]
     local shape, millis = subject:sub(1, 3), tonumber(terms:sub(2))
-    local ends = millis and millis / 1000 or math.huge
+    local ends, owner = millis and millis / 1000 or math.huge, verdicts.owner_key(subject)
     if terms == "" or ends + GRACE < now + 1 then
       store:safe_set(subject, nil)
     else
@@ -39,8 +39,11 @@ function M.apply(store, entries, now)
       end
       local flags = generation * 4 + KINDS[terms:sub(1, 1)]
       all_fitted = store:safe_set(subject, ends, millis and ends - now + GRACE or 0, flags) and all_fitted
+      if owner and ends > (store:get(owner) or 0) then
+        all_fitted = store:safe_set(owner, ends, ends - now + GRACE) and all_fitted
+      end
     end
-    changed = changed or not verdicts.is_client_ban(shape)
+    changed = changed or not (owner or verdicts.is_client_ban(shape))
   end
   if changed then
     announce(store)

@@ -26,6 +26,7 @@ local NONE = { standing = "none", ends = math.huge }
 ---@field version number?
 ---@field floor integer
 ---@field client_bans boolean
+---@field device_bans boolean?
 ---@field shapes table<integer, string[]> by address length
 ---@field memo table<string, { standing: Standing, ends: number }>
 ---@field memo_size integer
@@ -35,7 +36,13 @@ local M = {}
 ---@param shape string
 ---@return boolean
 function M.is_client_ban(shape)
-  return shape == CLIENT_BAN[4] or shape == CLIENT_BAN[8] or shape == DEVICE_BAN[4] or shape == DEVICE_BAN[8]
+  return shape == CLIENT_BAN[4] or shape == CLIENT_BAN[8]
+end
+
+---@param subject string
+---@return string? key that says until when the subject's client has a banned device; nil unless it is a device
+function M.owner_key(subject)
+  return sub(subject, 1, 1) == "d" and "D" .. sub(subject, 4, -5) or nil
 end
 
 ---@param packed string the store's "shapes"
@@ -69,6 +76,8 @@ function M.refresh(lists, store, fixed)
   for shape in pairs(in_use) do
     if M.is_client_ban(shape) then
       lists.client_bans = true
+    elseif M.owner_key(shape) then
+      lists.device_bans = true
     else
       local length = byte(shape, 2)
       lists.shapes[length] = lists.shapes[length] or {}
@@ -153,6 +162,14 @@ function M.standing(lists, address, client, now)
     end
   end
   return range.standing, range.ends
+end
+
+---@param lists Verdicts
+---@param client string
+---@param now number
+---@return boolean?
+function M.has_banned_device(lists, client, now)
+  return lists.device_bans and (lists.store:get("D" .. client) or 0) > now
 end
 
 ---@param lists Verdicts

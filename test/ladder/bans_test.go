@@ -86,7 +86,6 @@ func TestALongBanClosesTheConnectionUnlessItIsAProxys(t *testing.T) {
 			assert.Equal(t, 403, reply.Status)
 			assert.False(t, rig.IsCaptcha(reply))
 			s.Advance(time.Hour)
-			node.Client.CloseIdleConnections()
 		}
 	}
 	_, err := node.Client.Get(node.URL) //nolint:bodyclose // there is no reply

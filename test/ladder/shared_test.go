@@ -90,7 +90,10 @@ func TestADevicesBanIsListedLiftedAndNeverExportedAsItsAddress(t *testing.T) {
 
 	s.StopDaemon()
 	s.Advance(4 * time.Minute)
-	assert.Equal(t, 403, v.get(node, "/").Status, "it outlasts the rungs")
+	node.Stop()
+	node.Start()
+	s.Sync()
+	assert.Equal(t, 403, v.get(node, "/").Status, "it outlasts the rungs, and a restart")
 	assert.Equal(t, 200, people[0].get(node, "/").Status)
 
 	require.NoError(t, s.StartDaemon())

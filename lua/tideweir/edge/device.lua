@@ -55,21 +55,29 @@ local function learn_language(text)
   return languages[text]
 end
 
+---@return integer marks DIRECT, RELAYED, or 0 for a proxy that realip trusts
+function M.peer_marks()
+  local peer = var.realip_remote_addr
+  if peer and peer ~= var.remote_addr then
+    return 0
+  end
+  for _, name in ipairs(FORWARDED) do
+    if var[name] then
+      return mark.RELAYED
+    end
+  end
+  return mark.DIRECT
+end
+
 ---Behind a proxy, the connection and its handshake are the proxy's, and say nothing.
 ---@param id string
 ---@return Connection
 local function learn_connection(id)
-  local connection, peer = { tls = 0, marks = 0, fresh = false }, var.realip_remote_addr
-  if not peer or peer == var.remote_addr then
-    local relayed, ciphers = false, var.ssl_ciphers
-    for _, name in ipairs(FORWARDED) do
-      relayed = relayed or var[name] ~= nil
-    end
-    connection.marks, connection.fresh = relayed and mark.RELAYED or mark.DIRECT, not relayed
-    if ciphers and not relayed then
-      -- Browsers add reserved values at random.
-      connection.tls = hashing.text(var.ssl_protocol .. ciphers:gsub("0x%xa%xa:?", ""))
-    end
+  local marks = M.peer_marks()
+  local connection, ciphers = { tls = 0, marks = marks, fresh = marks == mark.DIRECT }, var.ssl_ciphers
+  if ciphers and marks == mark.DIRECT then
+    -- Browsers add reserved values at random.
+    connection.tls = hashing.text(var.ssl_protocol .. ciphers:gsub("0x%xa%xa:?", ""))
   end
   spend(id)
   connections[id] = connection

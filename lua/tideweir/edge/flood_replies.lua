@@ -58,8 +58,7 @@ function M.send(outcome, wait, route)
   elseif outcome == outcomes.SOLVED or outcome == outcomes.CAPTCHA_SOLVED then
     return challenge.admit(outcome == outcomes.SOLVED and 1 or 2)
   -- A proxy's connection carries other people's requests too.
-  elseif outcome == outcomes.BANNED_LONG and state.snapshot.close_long_bans
-    and device.connection().marks == mark.DIRECT then
+  elseif outcome == outcomes.BANNED_LONG and state.snapshot.close_long_bans and device.peer_marks() == mark.DIRECT then
     return ngx.exit(ngx.HTTP_CLOSE)
   elseif send_page(outcome, wait, route) then
     return

@@ -77,6 +77,12 @@ function M.decide(node, route, address, client, now, counter_time, visitor)
   local limit = schedule.limit(route, now)
   if standing == "crawler" then
     return pace_crawler(node.counters, route, limit, client, counter_time)
+  elseif verdicts.has_banned_device(node.lists, client, now) and visitor.device then
+    local device = ladder.device(visitor, route)
+    local device_ends, device_long = verdicts.device_ban(node.lists, client, device, now)
+    if device_ends then
+      return ladder.banned(request(node, route, client, now, counter_time, visitor), device, device_ends, device_long)
+    end
   end
   local scored = node.rungs.any and not route.unscored and visitor.device ~= nil
   local terms = scored and rungs.terms(node.rungs, "c" .. client, now) or nil

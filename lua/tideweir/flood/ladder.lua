@@ -145,27 +145,34 @@ local function defend(r, limit, observed, answered)
   return M.unless_shadow(r.route.shadow, outcome.SHED, SHED_WAIT)
 end
 
+---@param visitor Visitor
+---@param route Route
+---@return string device
+---@return boolean by_cookie
+function M.device(visitor, route)
+  local fingerprint, cookie = visitor.device(route)
+  return rungs.bytes(cookie ~= 0 and cookie or math.max(fingerprint, 1)), cookie ~= 0
+end
+
 ---Finds a device's terms and its bucket at a shared address. A cookie has one client's limit. A fingerprint, which
----many people may have, has half of the address's; daemon/risk/crowd.go applies the same rule.
+---many people may have, has half of the address's; daemon/risk/people.go applies the same rule.
 ---@param r Request
 ---@param address Terms
----@return string device
 ---@return Terms terms
 ---@return string owner of the bucket
 ---@return number factor
 local function place_device(r, address)
-  local fingerprint, cookie = r.visitor.device(r.route)
-  local device = rungs.bytes(cookie ~= 0 and cookie or math.max(fingerprint, 1))
-  local owner, allowance = r.client .. device, cookie ~= 0 and 1 or math.max(address.factor / 2, 1)
+  local device, by_cookie = M.device(r.visitor, r.route)
+  local owner, allowance = r.client .. device, by_cookie and 1 or math.max(address.factor / 2, 1)
   local own = rungs.terms(r.rungs, "d" .. owner, r.now)
   if not own then
-    return device, address, owner, allowance
+    return address, owner, allowance
   elseif not own.shape then
-    return device, own, owner, allowance * (own.shadow and 1 or own.factor)
+    return own, owner, allowance * (own.shadow and 1 or own.factor)
   elseif own.shape == r.visitor.target().shape then
-    return device, own, owner .. "s", own.shadow and allowance or own.factor
+    return own, owner .. "s", own.shadow and allowance or own.factor
   end
-  return device, USUAL, owner, allowance
+  return USUAL, owner, allowance
 end
 
 ---@param r Request
@@ -178,12 +185,7 @@ function M.decide(r, limit, address, scored)
   address = address or USUAL
   local terms, owner, factor = address, r.client, address.shadow and 1 or address.factor
   if address.shared then
-    local device
-    device, terms, owner, factor = place_device(r, address)
-    local ends, long = verdicts.device_ban(r.lists, r.client, device, r.now)
-    if ends then
-      return M.banned(r, device, ends, long)
-    end
+    terms, owner, factor = place_device(r, address)
   end
   local gate = terms
   if terms.gate == 0 and scored and r.rungs.signatures and not address.trusted then

@@ -43,22 +43,21 @@ local memo, memo_size = {}, 0
 local M = {}
 
 ---@param text string
----@return { terms: Terms, probation: number, device_bans: number, lasts: number }
+---@return { terms: Terms, probation: number, lasts: number }
 local function parse(text)
-  local gate, flags, factor, shape, ends, probation, device_bans =
-    text:match("^(%d)(%l*) (%S+) (%d+) (%d+) (%d+) (%d+)$")
+  local gate, flags, factor, shape, ends, probation = text:match("^(%d)(%l*) (%S+) (%d+) (%d+) (%d+)$")
   local function has(flag)
     return flags:find(flag, 1, true) ~= nil
   end
   local entry = {
-    probation = tonumber(probation), device_bans = tonumber(device_bans),
+    probation = tonumber(probation),
     terms = {
       gate = tonumber(gate), factor = tonumber(factor), shape = shape ~= "0" and tonumber(shape) or nil,
       ends = tonumber(ends), observed = has("o"), degraded = has("d"), shared = has("m"), trusted = has("t"),
       shadow = has("s"),
     },
   }
-  entry.lasts = max(entry.terms.ends, entry.probation, entry.device_bans)
+  entry.lasts = max(entry.terms.ends, entry.probation)
   if memo_size >= MEMO_SIZE then
     memo, memo_size = {}, 0
   end
@@ -106,7 +105,7 @@ function M.terms(rungs, subject, now)
   end
   local terms = entry.terms
   if terms.ends <= now then
-    terms = { gate = 0, factor = 1, ends = entry.lasts, shared = entry.device_bans > now }
+    terms = { gate = 0, factor = 1, ends = entry.lasts }
   end
   if entry.probation > now and terms.factor > PROBATION then
     return setmetatable({ factor = PROBATION }, { __index = terms })
