@@ -1,6 +1,7 @@
 package ladder_test
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -38,6 +39,7 @@ func TestAHandshakeTellsDevicesApartUnlessItIsAProxys(t *testing.T) {
 		v := script(address, "ShopApp/3.1")
 		node.Client = innocent
 		require.Equal(t, 200, v.get(node, "/").Status)
+		rig.Eventually(t, "it has been seen", func() bool { return len(why(s, cmp.Or(address, "127.0.0.1")).Standing) > 0 })
 		node.Client = guesser
 		rig.Eventually(t, "the guesser is held back", func() bool { return v.send(node, http.MethodPost, "/login?status=401").Status == 429 })
 		rig.Eventually(t, "the other is judged", func() bool {
