@@ -18,7 +18,7 @@ func (a *Assessor) overLimit(address *subject, e *event.Event, setting *Setting,
 	}
 	culprit, limit := cmp.Or(a.culprit(address), address), setting.Limit
 	if !setting.Route.Limit.Fixed {
-		allowance := float64(address.allowanceOf(culprit))
+		allowance := float64(culprit.allowanceAt(address))
 		limit.ClientRate, limit.ClientBurst = limit.ClientRate*allowance, limit.ClientBurst*allowance
 	}
 	if offence := overage.Observe(*e, setting.Route.Name, limit, setting.AutoBan); offence != nil {

@@ -109,7 +109,7 @@ func (a *Assessor) prove(s *subject, r *profile.Request) {
 }
 
 func (a *Assessor) facts(s, address *subject, millis int64) facts {
-	f := facts{Profile: &s.Profile, setting: s.setting, allowance: address.allowanceOf(s), single: s.cookie != 0, informed: a.norms.Informed()}
+	f := facts{Profile: &s.Profile, setting: s.setting, allowance: s.allowanceAt(address), single: s.cookie != 0, informed: a.norms.Informed()}
 	if s.crowd != nil {
 		f.Profile, f.single = &s.crowd.strangers, false
 	}

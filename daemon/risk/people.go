@@ -61,9 +61,9 @@ func (c *crowd) allowance() float32 {
 	return float32(allowance)
 }
 
-// allowanceOf is one limit for a cookie, and half the address's for a fingerprint, which many people may have.
+// allowanceAt is one limit for a cookie, and half the address's for a fingerprint, which many people may have.
 // lua/tideweir/flood/ladder.lua applies the same rule.
-func (address *subject) allowanceOf(s *subject) float32 {
+func (s *subject) allowanceAt(address *subject) float32 {
 	switch {
 	case s == address:
 		return address.crowd.allowance()

@@ -25,4 +25,4 @@ func (a *Assessor) watchForRelay(address *subject, e *event.Event) {
 	}
 }
 
-func (address *subject) isRelay() bool { return address.relayed == relayedRequests }
+func (s *subject) isRelay() bool { return s.relayed == relayedRequests }

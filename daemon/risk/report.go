@@ -46,7 +46,7 @@ func (a *Assessor) report(s *subject, millis int64) Report {
 	s.Advance(millis)
 	r := Report{
 		Client: s.id.Client.String(), Device: s.id.DeviceName(), Score: int(s.scoreAt(millis) + 0.5), Rung: s.rungName(millis), Shadow: s.shadow,
-		Reason: s.reason, Parts: append([]Part{}, s.parts...), Route: s.setting.Route.Name, Allowance: address.allowanceOf(s),
+		Reason: s.reason, Parts: append([]Part{}, s.parts...), Route: s.setting.Route.Name, Allowance: s.allowanceAt(address),
 		First: time.UnixMilli(s.First).UTC(), Last: time.UnixMilli(s.Last).UTC(),
 		Profile: Summary{Rates: s.Rates(), URLEntropy: s.Trail.URLEntropy(), InFlight: s.InFlight(), Shares: map[string]float32{
 			"dynamic": s.Count(profile.Dynamic) / max(s.Count(profile.Requests), 1), "failed_logins": s.FailedLogins / max(s.Logins, 1),

@@ -8,6 +8,7 @@ local device = require("tideweir.edge.device")
 local events = require("tideweir.edge.events")
 local guard = require("tideweir.flood.guard")
 local hashing = require("tideweir.edge.hashing")
+local log_variables = require("tideweir.edge.log_variables")
 local outcomes = require("tideweir.outcome")
 local replies = require("tideweir.edge.flood_replies")
 local routes = require("tideweir.routes")
@@ -86,6 +87,7 @@ function M.check(metered)
   if outcome == outcomes.ALLOWED then
     return route
   end
+  log_variables.of_flood(outcome)
   -- Only a crawler that meets a limit needs verifying, so other requests pay nothing for it.
   if CLAIMS[outcome] and crawler.claimed_by(var.http_user_agent) then
     events.record_claim(address)
