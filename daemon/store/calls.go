@@ -115,12 +115,9 @@ func correctionKey(id, model string) string {
 
 // UpdateCorrection changes the factor by which a key's input estimates for a model are multiplied.
 func (s *Store) UpdateCorrection(ctx context.Context, id, model string, change func(float64) float64) error {
-	correction, err := s.redis.Get(ctx, correctionKey(id, model)).Float64()
-	if ignoreNil(err) != nil {
-		return err
-	}
+	correction, err := s.Correction(ctx, id, model)
 	if err != nil {
-		correction = 1
+		return err
 	}
 	return s.redis.Set(ctx, correctionKey(id, model), change(correction), correctionRetention).Err()
 }

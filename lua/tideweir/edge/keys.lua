@@ -7,6 +7,7 @@ return {
   VERDICT_LOG = "tw:{ctl}:verdict-log",
   RUNG_LOG = "tw:{ctl}:rung-log",
   CAPTCHAS = "tw:{ctl}:captchas",
+  BUCKETS = "tw:{rate}:buckets",
   EVENTS = "tw:events",
   ACTIVITY = "tw:activity",
   ANSWER = "tw:answer:",

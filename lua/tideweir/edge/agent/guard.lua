@@ -9,6 +9,7 @@ local credentials = require("tideweir.edge.llm.credentials")
 local debugging = require("tideweir.edge.agent.debug")
 local faults = require("tideweir.edge.faults")
 local fingerprint = require("tideweir.agent.fingerprint")
+local log_variables = require("tideweir.edge.log_variables")
 local queue = require("tideweir.edge.agent.queue")
 local refusals = require("tideweir.edge.refusal")
 local state = require("tideweir.edge.state")
@@ -24,6 +25,7 @@ local LONGEST_TOOL_CALL_ID = 64
 local LAST_NUMBER, LARGEST_ID = "^.*%D(%d+)", 1e15
 local CLIENT_LEFT = 499
 
+local ACTIONS = { queue = "delay", degrade = "degrade", would_queue = "would_delay" }
 local REFUSALS = {
   full = { status = 429, code = "queue_full", wait = 5, message = "Too many automated requests are waiting." },
   late = { status = 429, code = "queue_wait", wait = 5, message = "This request's turn did not come in time." },
@@ -129,6 +131,11 @@ local function pace(route, headers, gist, account, flood_wait)
     refusal = hold(ticket, scope == PRIORITY_SCOPE or is_true(headers["x-aitf-opt-in"]), flood_wait)
   elseif declared.tool_call_id then
     declared.tool_call_id = nil
+  end
+  if refusal then
+    log_variables.set("refuse", refusal.code)
+  elseif reason then
+    log_variables.set(ACTIONS[ticket.decision], reason)
   end
   if is_true(headers["x-aitf-debug"]) and debugging.allowed(settings, address, account) then
     debugging.answer(ticket)

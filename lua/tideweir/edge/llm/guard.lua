@@ -14,6 +14,7 @@ local faults = require("tideweir.edge.faults")
 local flood = require("tideweir.edge.flood")
 local include_usage = require("tideweir.llm.include_usage")
 local libraries = require("tideweir.edge.libraries")
+local log_variables = require("tideweir.edge.log_variables")
 local refusals = require("tideweir.edge.refusal")
 local reject = require("tideweir.llm.reject")
 local request = require("tideweir.llm.request")
@@ -188,6 +189,9 @@ function M.guard(route, metered, outcome, wait)
     refusal = (metered or seen.dialect) and admission.UNAVAILABLE or nil
   end
   if refusal then
+    if not outcome then
+      log_variables.set("refuse", refusal.code)
+    end
     refuse(refusal, seen.dialect or endpoints.DEFAULT_DIALECT)
   elseif seen.unguarded and seen.unguarded.agent then
     return agent.guard(seen.unguarded, wait)
