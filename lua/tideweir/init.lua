@@ -22,6 +22,8 @@ function M.init()
   for _, name in ipairs({ "counters", "verdicts", "rungs", "captchas", "state", "spool", "trails", "queues" }) do
     assert(ngx.shared["tideweir_" .. name], "tideweir: include http.conf or shared.conf in the http block")
   end
+  -- A handler that refuses has more constants and tail calls than LuaJIT lets one trace hold by default.
+  require("jit.opt").start("maxirconst=2000", "maxsnap=1500", "loopunroll=60")
 end
 
 function M.init_worker()

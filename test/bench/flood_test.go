@@ -28,6 +28,8 @@ const (
 	// callHeaders are those of a request that a page makes in a browser.
 	callHeaders = "User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0\r\nAccept: */*\r\n" +
 		"Accept-Language: en-US,en;q=0.5\r\nReferer: http://shop.example/\r\n"
+	// oneRequestEach keeps refusing with 429, and never climbs the ladder.
+	oneRequestEach = "{auto_ban: {enabled: false}, risk: {enabled: false}, routes: [{name: all, limit: {rate: 1/h, burst: 1}}]}"
 	// withoutTideweir leaves out its handlers, and keeps what the rig needs.
 	withoutTideweir = "lua_shared_dict tideweir_state 1m;"
 )
@@ -42,6 +44,8 @@ type floodCase struct {
 }
 
 func usualClient(n int) string { return traffic.Address(n % clients).String() }
+
+func fewClients(n int) string { return usualClient(n % 100) }
 
 // hammer is send for replies that should all have one status.
 func hammer(t testing.TB, node *rig.Node, first, count int, client func(int) string, status int) {
@@ -108,10 +112,7 @@ func floodCases(b *testing.B) []floodCase {
 		{name: "  banned", conf: ours, status: 403, seed: func(s *rig.Stack) {
 			ban(b, s, clients, func(n int) netip.Prefix { return netip.PrefixFrom(traffic.Address(n), 32) })
 		}},
-		{
-			name: "  limited", conf: ours, status: 429, client: func(n int) string { return usualClient(n % 100) },
-			policy: "{auto_ban: {enabled: false}, routes: [{name: all, limit: {rate: 1/h, burst: 1}}]}",
-		},
+		{name: "  limited", conf: ours, status: 429, client: fewClients, policy: oneRequestEach},
 	}
 }
 

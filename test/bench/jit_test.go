@@ -21,17 +21,21 @@ location = /count { content_by_lua_block {
 
 func TestTheRequestHandlersCompile(t *testing.T) {
 	t.Parallel()
-	for name, policy := range map[string]string{
-		"the default policy": "{}",
-		"routes and lists":   "{allow: [192.0.2.0/24], routes: [{name: a, prefix: /shop/1, methods: [POST]}, {name: b, prefix: /shop/, hosts: [shop.example]}]}",
+	for name, c := range map[string]floodCase{
+		"the default policy": {policy: "{}", status: 200, client: usualClient},
+		"routes and lists": {
+			policy: "{allow: [192.0.2.0/24], routes: [{name: a, prefix: /shop/1, methods: [POST]}, {name: b, prefix: /shop/, hosts: [shop.example]}]}",
+			status: 200, client: usualClient,
+		},
+		"refusals": {policy: oneRequestEach, status: 429, client: fewClients},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			const requests = 20_000
-			node := rig.Start(t, policy).Nginx(rig.Conf{Server: guarded + interpreted, Workers: 1})
-			hammer(t, node, 0, 2*requests, usualClient, 200)
+			node := rig.Start(t, c.policy).Nginx(rig.Conf{Server: guarded + interpreted, Workers: 1})
+			hammer(t, node, 0, 2*requests, c.client, c.status)
 			node.Get("", "/count")
-			hammer(t, node, 0, requests, usualClient, 200)
+			hammer(t, node, 0, requests, c.client, c.status)
 			bytecodes, err := strconv.Atoi(node.Get("", "/count").Body)
 			require.NoError(t, err)
 			t.Logf("%d bytecodes a request are interpreted", bytecodes/requests)
