@@ -29,6 +29,8 @@ func (c *Control) raise(ctx context.Context, a alert.Alert) error {
 		return c.Store.PutAlert(ctx, a)
 	case earlier != nil && !a.OpenAt(a.Raised):
 		return nil // late news of an alert that is over
+	case a.Ends.Before(a.Raised):
+		a.Ends = a.Raised
 	}
 	c.log.Warn("alert", "kind", a.Kind, "subject", a.Subject, "message", a.Message)
 	return c.announce(ctx, alert.Firing, a)

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-const maxDelay = Latency(5 * time.Minute)
+const maxDelay = Latency(10 * time.Minute)
 
 // Risk says how clients' behaviour is scored, and what a score leads to.
 type Risk struct {

@@ -27,7 +27,7 @@ func TestMistakesAboutRiskAreNamed(t *testing.T) {
 		"routes: [{name: a, risk: {failed_login: [4001]}}]":       "not an HTTP status",
 		"routes: [{name: a, device: {cookie: a, header: b}}]":     "not both",
 		`routes: [{name: a, device: {header: "X-Session: $id"}}]`: "letters, digits",
-		"routes: [{name: a, limit: {delay: 1h}}]":                 "is above 5m",
+		"routes: [{name: a, limit: {delay: 1h}}]":                 "is above 10m",
 	} {
 		_, err := policy.Parse([]byte(source))
 		assert.ErrorContains(t, err, want, source)
