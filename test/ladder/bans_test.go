@@ -14,6 +14,7 @@ import (
 const tight = `
 routes:
   - {name: slow, prefix: /slow, limit: {rate: 1/h, burst: 8}}
+  - {name: later, prefix: /later, limit: {rate: 1/h, burst: 8}}
   - {name: open, prefix: /open}
   - {name: login, prefix: /login, sensitive: true}
   - {name: default, limit: {rate: 1/s, burst: 5}}`
@@ -24,7 +25,7 @@ const oneOffence = "risk: {weights: {rate: 0}}\n" + tight
 func TestProbationFollowsABan(t *testing.T) {
 	t.Parallel()
 	s, node := start(t, oneOffence)
-	other, v := s.Nginx(rig.Conf{Server: site}), script(mallory, curl)
+	v := script(mallory, curl)
 	ban := floodUntilBanned(t, s, node, v)
 	assert.Equal(t, 5*time.Minute, ban.Expires.Sub(ban.Created))
 
@@ -32,7 +33,7 @@ func TestProbationFollowsABan(t *testing.T) {
 	s.SetTime(ban.Expires.Add(time.Second))
 	assert.Equal(t, statuses{200: 4, 429: 1}, v.statuses(node, "/slow", 5))
 	s.Advance(5 * time.Minute)
-	assert.Equal(t, statuses{200: 8, 429: 1}, v.statuses(other, "/slow", 9))
+	assert.Equal(t, statuses{200: 8, 429: 1}, v.statuses(node, "/later", 9))
 }
 
 func TestACaptchaLiftsAnAutomaticBanButKeepsTheMark(t *testing.T) {
