@@ -44,7 +44,7 @@ func (a *Assessor) punish(address, s *subject, offence Offence) {
 		offence.Subject = device.id
 	default:
 		if wasOpen := s.setting.gate(s.score) == rung.Open; wasOpen && device != nil {
-			a.singleOut(address, millis)
+			a.singleOut(address, s, millis)
 		}
 		s.force(s.setting, offence.Reason, millis)
 		s.shadow = offence.Shadow
@@ -64,7 +64,7 @@ func (a *Assessor) Banned(id rung.Subject, from, until time.Time) {
 	s.bannedUntil, s.bannedInShadow, s.probation = until.UnixMilli(), false, until.Add(until.Sub(from)).UnixMilli()
 	if s != address && address.crowd != nil {
 		if s.setting != nil && s.setting.gate(s.score) == rung.Open {
-			a.singleOut(address, from.UnixMilli())
+			a.singleOut(address, s, from.UnixMilli())
 		}
 		delete(address.crowd.people, id.Device)
 	}

@@ -19,6 +19,7 @@ type crowd struct {
 	// calm is the last two devices that looked like anyone's.
 	calm         [2]uint32
 	singledOut   int
+	lastOut      uint32
 	singledOutAt int64
 	// deviceTerms is when the last terms of any of its devices end.
 	deviceTerms int64
@@ -97,12 +98,15 @@ func (a *Assessor) share(address, device *subject, r *profile.Request, setting *
 }
 
 // singleOut is for a device whose gate has just closed: what it did is no longer held against the others.
-func (a *Assessor) singleOut(address *subject, millis int64) {
+func (a *Assessor) singleOut(address, device *subject, millis int64) {
 	c := address.crowd
 	if millis-c.singledOutAt > idleLife {
 		c.singledOut = 0
 	}
-	c.singledOut, c.singledOutAt = c.singledOut+1, millis
+	if c.lastOut != device.id.Device {
+		c.singledOut++
+	}
+	c.lastOut, c.singledOutAt = device.id.Device, millis
 	if c.singledOut < disguises {
 		c.strangers.Forgive()
 		address.score, address.raised, address.parts, address.reason = 0, 0, nil, ""

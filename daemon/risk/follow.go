@@ -34,7 +34,8 @@ func (a *Assessor) follow(address *subject, e *event.Event, setting *Setting, mi
 	}
 	who.Add(&r)
 	// What it was held back for has been shown to be wrong.
-	if (member.Active() && who.trace.Member == nil) || (r.Login && !r.FailedLogin && who.Proven) {
+	remembered := r.Login && !r.FailedLogin && who.Proven && who.FailedLogins > 1
+	if remembered || (proving && who.FailedLogins < 1) || (member.Active() && who.trace.Member == nil) {
 		who.raised, who.score = 0, 0
 	}
 	if device != nil {
@@ -136,7 +137,7 @@ func (a *Assessor) assess(s, address *subject, millis int64) {
 	s.unscored = 0
 	s.move(&f, millis)
 	if s != address && wasOpen && s.setting.gate(s.score) != rung.Open {
-		a.singleOut(address, millis)
+		a.singleOut(address, s, millis)
 	}
 	rules := s.setting.AutoBan
 	if s.condemnedSince != 0 && millis-s.condemnedSince >= time.Duration(rules.Sustain).Milliseconds() && !s.banned(millis) && *rules.Enabled {

@@ -175,3 +175,22 @@ func TestAFleetOfOneProgramIsNoBotnet(t *testing.T) {
 	}
 	assert.Empty(t, firsts(t, shopPolicy, fleet...))
 }
+
+func TestAClientThatWasTakenForABotIsLetGoOnceItLoadsAPage(t *testing.T) {
+	t.Parallel()
+	s, node := start(t, "")
+	for i := range 10 {
+		require.Equal(t, 200, browser(host(i)).open(node, "/"))
+	}
+	s.AwaitRequests(20)
+	v := script(office, firefox)
+	v.statuses(node, "/item/1", 25)
+	rig.Eventually(t, "it is held back", func() bool { return v.get(node, "/item/1").Status == 403 })
+
+	s.Advance(100 * time.Second)
+	assert.Equal(t, 403, v.get(node, "/item/2").Status)
+	v.referer = "http://site.example/"
+	require.Equal(t, 200, v.get(node, "/site.css").Status)
+	awaitRung(t, s, office, "allow")
+	assert.Equal(t, 200, v.get(node, "/item/2").Status)
+}
