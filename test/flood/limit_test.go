@@ -162,16 +162,17 @@ func TestAChangeReachesEveryNodeWithNoReloadAndKeepsTheCounters(t *testing.T) {
 	s := rig.Start(t, threeOnly)
 	nodes := []*rig.Node{s.Nginx(rig.Conf{}), s.Nginx(rig.Conf{})}
 	workers := append(nodes[0].Workers(), nodes[1].Workers()...)
-	for _, node := range nodes {
-		require.Equal(t, statuses{200: 2}, node.Statuses(alice, "/", 2))
+	clients := []string{alice, bob}
+	for i, node := range nodes {
+		require.Equal(t, statuses{200: 2}, node.Statuses(clients[i], "/", 2))
 	}
 
 	began := time.Now()
 	s.Apply(`routes: [{name: new, prefix: /new, limit: {rate: 1/h}}, {name: all, limit: {rate: 1/h, burst: 3}}]`)
 	t.Logf("both nodes confirmed the policy after %s", time.Since(began))
-	for _, node := range nodes {
-		assert.Equal(t, statuses{200: 1, 429: 9}, inParallel(10, 1, func(int) rig.Reply { return node.Get(alice, "/new") }))
-		assert.Equal(t, statuses{200: 1, 429: 2}, node.Statuses(alice, "/", 3))
+	for i, node := range nodes {
+		assert.Equal(t, statuses{200: 1, 429: 9}, inParallel(10, 1, func(int) rig.Reply { return node.Get(clients[i], "/new") }))
+		assert.Equal(t, statuses{200: 1, 429: 2}, node.Statuses(clients[i], "/", 3))
 	}
 	assert.Equal(t, workers, append(nodes[0].Workers(), nodes[1].Workers()...))
 	listed := rig.Call[api.List[store.Node]](s, http.MethodGet, "/nodes", nil).Items

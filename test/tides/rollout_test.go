@@ -37,7 +37,7 @@ routes:
 
 const (
 	loose  = "posture: {enabled: false}\nroutes: [{name: shop, limit: {rate: 1/h, burst: 50}}]"
-	strict = "posture: {enabled: false}\nroutes: [{name: tighter, limit: {rate: 1/h, burst: 1}}]"
+	strict = "posture: {enabled: false}\nroutes: [{name: other, prefix: /other, limit: {rate: 1/h}}, {name: tighter, limit: {rate: 1/h, burst: 1}}]"
 )
 
 func TestATrialGivesAStableShareTheCandidateAndComparesTheArms(t *testing.T) {
@@ -54,7 +54,7 @@ func TestATrialGivesAStableShareTheCandidateAndComparesTheArms(t *testing.T) {
 	for n := range clients {
 		client := traffic.Address(n).String()
 		got := first.Statuses(client, "/", 2)
-		assert.Equal(t, got, second.Statuses(client, "/", 2), "one arm on every node")
+		assert.Equal(t, got, second.Statuses(client, "/other", 2), "one arm on every node")
 		candidates += got[429]
 		s.Do(http.MethodPost, "/signals", rig.Object{"conversions": 1 + 2*got[429], "client": client})
 	}
