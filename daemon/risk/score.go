@@ -103,6 +103,10 @@ func (f *facts) weigh() (e evidence) {
 			repetition = f.repetition(browser)
 		}
 	}
+	// A pulse is over before it shows as a lasting rate.
+	if burst, _ := f.Recent(3); repetition > 0 {
+		e.Rate = max(e.Rate, repetition*ramp(burst, 60, 120)*ramp(f.Count(profile.OverLimit), 30, 60))
+	}
 	e.Errors = f.probing(browser, effort*e.Rate)
 	if browser {
 		f.weighBrowser(&e, effort, repetition)

@@ -112,15 +112,19 @@ func TestHonestProgramsAndOpenTabsAreNotOnTheLadder(t *testing.T) {
 	}
 }
 
-func TestAttacksUnderTheLimitAreChallengedWithinSeconds(t *testing.T) {
+func TestAttacksThatNoLimitStopsAreChallengedWithinSeconds(t *testing.T) {
 	t.Parallel()
 	for name, s := range map[string]stream{
 		"pages without their assets": {agent: firefox, path: "/item/", referer: "http://site.example/", perSecond: 3},
 		"a tool on one page":         {agent: curl, path: "/item/7", perSecond: 8},
+		"a pulse at one URL":         {agent: curl, path: "/feed", perSecond: 60, to: 4 * time.Second},
 		"random URLs":                {agent: curl, path: "/x/", status: 404, perSecond: 2},
 	} {
-		s.to = time.Minute
-		first := firsts(t, shopPolicy, s)
+		s.to = cmp.Or(s.to, time.Minute)
+		// A second look, since an empty bucket hides the rung.
+		again := s
+		again.from, again.to = s.to+time.Second, s.to+1100*time.Millisecond
+		first := firsts(t, shopPolicy, s, again)
 		stopped := cmp.Or(first["challenge"], first["captcha"])
 		assert.Positive(t, stopped, name)
 		assert.Less(t, stopped, 10*time.Second, name)
