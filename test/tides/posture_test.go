@@ -131,7 +131,7 @@ func TestARushOnAHealthyBackendRaisesLimitsUpToTheCeiling(t *testing.T) {
 
 func TestASurgeThatAPromoAnnouncedIsNoAttack(t *testing.T) {
 	t.Parallel()
-	s := rig.Start(t, smallShop)
+	s := rig.Start(t, smallShop+"\nposture: {latency: 1m}") // a stalled machine would look like a slow backend
 	s.Do(http.MethodPut, "/promos/sale", rig.Object{"start": rig.Epoch, "end": rig.Epoch.Add(time.Hour), "multiplier": 50})
 	surge(t, s.Nginx(rig.Conf{}), standin.Script{Status: 404})
 	rig.Eventually(t, "the surge is seen", func() bool { return s.Metric("tideweir_requests_total") > 600 })
