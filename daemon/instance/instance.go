@@ -16,7 +16,6 @@ import (
 
 	"github.com/tideweir/tideweir/daemon/access"
 	"github.com/tideweir/tideweir/daemon/api"
-	"github.com/tideweir/tideweir/daemon/bundle"
 	"github.com/tideweir/tideweir/daemon/control"
 	"github.com/tideweir/tideweir/daemon/crawler"
 	"github.com/tideweir/tideweir/daemon/local"
@@ -27,13 +26,14 @@ const minAdminToken = 16
 
 // Settings are a daemon's process settings.
 type Settings struct {
-	Listen       string
-	DataDir      string
-	RedisURL     string
-	EdgeRedisURL string
-	// RedisPort is the private Redis's; 0 keeps the one that it had, or picks one.
-	RedisPort  int
-	AdminToken string
+	Listen  string
+	DataDir string
+	Redis   RedisSettings
+	// TLSCert and TLSKey are the files with which the API serves HTTPS.
+	TLSCert, TLSKey string
+	// AdvertiseURL is where the other daemons reach this one.
+	AdvertiseURL string
+	AdminToken   string
 	// Resolver is the address of the name server that verifies crawlers; by default the system's.
 	Resolver string
 	// Demo labels the data as synthetic.
@@ -48,11 +48,11 @@ type Settings struct {
 // Instance is a running daemon.
 type Instance struct {
 	Contact Contact
-	Control *control.Control
 	// AdminTokenFile is empty when the admin token came from the settings.
 	AdminTokenFile string
 
-	stops []func()
+	control *control.Control
+	stops   []func()
 }
 
 // Start returns once the API answers and the edges have what they need.
@@ -64,6 +64,9 @@ func Start(ctx context.Context, s Settings) (*Instance, error) {
 	}
 	return i, nil
 }
+
+// Control returns the running state.
+func (i *Instance) Control() *control.Control { return i.control }
 
 // Stop shuts everything down, in the reverse of the order in which it started.
 func (i *Instance) Stop() {
@@ -114,25 +117,16 @@ func (i *Instance) start(ctx context.Context, s Settings) error {
 	if len(s.AdminToken) < minAdminToken {
 		return fmt.Errorf("the admin token must be at least %d characters; leave it unset to have one made", minAdminToken)
 	}
-	if s.RedisURL == "" {
-		if s.RedisURL, err = i.startPrivateRedis(ctx, dir, s); err != nil {
-			return err
-		}
-	}
-	edgeRedis, err := store.ParseURL(cmp.Or(s.EdgeRedisURL, s.RedisURL))
-	if err != nil {
-		return err
-	}
-	edge, err := bundle.NewSettings(s.Version, edgeRedis)
+	data, edge, err := i.openRedis(ctx, dir, s)
 	if err != nil {
 		return err
 	}
 
 	i.Contact = Contact{URL: urlOf(listener.Addr().(*net.TCPAddr)), Token: access.NewTokenSecret()}
-	if err := i.startControl(ctx, dir, s); err != nil {
+	if err := i.startControl(ctx, dir, data, s); err != nil {
 		return err
 	}
-	i.serve(listener, api.New(i.Control, api.Options{Edge: edge, Log: s.Log, Demo: s.Demo}), s.Log)
+	i.serve(listener, api.New(i.control, api.Options{Edge: edge, Log: s.Log, Demo: s.Demo}), s.Log)
 	i.onStop(func() { _ = os.Remove(dir.path(contactFile)) })
 	return dir.writeJSON(contactFile, i.Contact)
 }
@@ -144,17 +138,12 @@ func urlOf(address *net.TCPAddr) string {
 	return "http://" + address.String()
 }
 
-func (i *Instance) startControl(ctx context.Context, dir dataDir, s Settings) error {
-	data, err := store.Open(ctx, s.RedisURL)
-	if err != nil {
-		return err
-	}
-	i.onStop(func() { data.Close() })
+func (i *Instance) startControl(ctx context.Context, dir dataDir, data *store.Store, s Settings) error {
 	epoch, err := dir.read(epochFile)
 	if err != nil {
 		return err
 	}
-	i.Control, err = control.Open(ctx, control.Options{
+	i.control, err = control.Open(ctx, control.Options{
 		Store: data, Resolver: crawler.NewResolver(s.Resolver), Log: s.Log, Now: s.Now, Epoch: epoch, FirstPolicy: s.FirstPolicy,
 		AdminTokens: map[string]string{s.AdminToken: "admin", i.Contact.Token: "local"},
 	})
@@ -164,9 +153,9 @@ func (i *Instance) startControl(ctx context.Context, dir dataDir, s Settings) er
 	if err != nil {
 		return err
 	}
-	i.onStop(func() { i.Control.Close() })
-	i.background(i.Control.Run)
-	return dir.write(epochFile, []byte(i.Control.Epoch()+"\n"))
+	i.onStop(func() { i.control.Close() })
+	i.background(i.control.Run)
+	return dir.write(epochFile, []byte(i.control.Epoch()+"\n"))
 }
 
 func (i *Instance) serve(listener net.Listener, handler http.Handler, log *slog.Logger) {

@@ -7,8 +7,38 @@ import (
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/access"
+	"github.com/tideweir/tideweir/daemon/bundle"
 	"github.com/tideweir/tideweir/daemon/local"
+	"github.com/tideweir/tideweir/daemon/store"
 )
+
+// RedisSettings say which Redis to use. With no URL, the daemon runs a private one.
+type RedisSettings struct {
+	URL, EdgeURL string
+	// Port is the private Redis's; 0 keeps the one that it had, or picks one.
+	Port int
+}
+
+// openRedis connects the daemon, and says how the edges connect.
+func (i *Instance) openRedis(ctx context.Context, dir dataDir, s Settings) (data *store.Store, edge bundle.Settings, err error) {
+	if s.Redis.URL == "" {
+		if s.Redis.URL, err = i.startPrivateRedis(ctx, dir, s); err != nil {
+			return nil, edge, err
+		}
+	}
+	edgeRedis, err := store.ParseURL(cmp.Or(s.Redis.EdgeURL, s.Redis.URL))
+	if err != nil {
+		return nil, edge, err
+	}
+	if edge, err = bundle.NewSettings(s.Version, edgeRedis); err != nil {
+		return nil, edge, err
+	}
+	if data, err = store.Open(ctx, s.Redis.URL); err != nil {
+		return nil, edge, err
+	}
+	i.onStop(func() { data.Close() })
+	return data, edge, nil
+}
 
 // startPrivateRedis returns the URL of a Redis in the data folder. Its port and password are kept there,
 // because bundles hold them.
@@ -17,7 +47,7 @@ func (i *Instance) startPrivateRedis(ctx context.Context, dir dataDir, s Setting
 	if err := dir.readJSON(redisFile, &redis); err != nil {
 		return "", err
 	}
-	if redis.Port = cmp.Or(s.RedisPort, redis.Port); redis.Port == 0 {
+	if redis.Port = cmp.Or(s.Redis.Port, redis.Port); redis.Port == 0 {
 		var err error
 		if redis.Port, err = firstRedisPort(s.Listen); err != nil {
 			return "", err

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // Server is how Redis itself is set up.
@@ -15,7 +17,7 @@ type Server struct {
 
 // Server asks with INFO, because hosted Redis often forbids CONFIG.
 func (s *Store) Server(ctx context.Context) (Server, error) {
-	info, err := s.redis.InfoMap(ctx).Result()
+	info, err := s.redis.(*redis.Client).InfoMap(ctx).Result()
 	if err != nil {
 		return Server{}, err
 	}

@@ -28,7 +28,7 @@ func TestTheDocsRulesAndDashboardNameOnlyMetricsThatExist(t *testing.T) {
 	t.Parallel()
 	metricName := regexp.MustCompile(`tideweir_\w+`)
 	described := make(chan *prometheus.Desc, 1000)
-	rig.Start(t, `{}`).Daemon.Control.Metrics.Registry.Describe(described)
+	rig.Start(t, `{}`).Daemon.Control().Metrics.Registry.Describe(described)
 	close(described)
 	labels := map[string]string{}
 	for description := range described {

@@ -42,7 +42,7 @@ func TestBansAreFoundByAnyAddressOrRangeThatTheyTouch(t *testing.T) {
 	s.Do(http.MethodPost, "/allows", rig.Object{"target": "203.0.113.10"})
 	automatic := verdict.New(verdict.Ban, netip.MustParsePrefix("198.51.100.7/32"), s.Now(), time.Minute)
 	automatic.Automatic = true
-	require.NoError(t, s.Daemon.Control.Store.PutVerdicts(context.Background(), automatic, automatic.OnDevice("0a0b0c0d")))
+	require.NoError(t, s.Daemon.Control().Store.PutVerdicts(context.Background(), automatic, automatic.OnDevice("0a0b0c0d")))
 	found := func(path string) string { return names(t, s, path, func(v verdict.Verdict) string { return v.Target }) }
 
 	for query, want := range map[string]string{

@@ -91,7 +91,7 @@ func TestALateSettlementCorrectsTheTotalsAndTheRanking(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t, `{routes: [{name: chat, prefix: /v1/, guards: [llm]}], plans: [{name: p}], models: [{name: m, price: {input: 1, output: 2}}]}`)
 	node, late, other := s.Nginx(rig.Conf{}), issue(s, "late"), issue(s, "other")
-	c := s.Daemon.Control
+	c := s.Daemon.Control()
 	require.NoError(t, c.Store.PlayCalls(context.Background(), c.Rules().Policy, []store.PastCall{{Time: s.Now(), Secret: other.Secret, Model: "m", Input: 100}}))
 	request := node.Request("", http.MethodPost, "/v1/chat/completions", `{"model": "m", "messages": [{"role": "user", "content": "`+strings.Repeat("word ", 1000)+`"}]}`)
 	request.Header.Set("Authorization", "Bearer "+late.Secret)

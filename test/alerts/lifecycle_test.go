@@ -231,5 +231,5 @@ func TestAOneOffGoesAtOnceAndOnlyToChannelsThatNameIt(t *testing.T) {
 	assert.Equal(t, []string{`["scale_out"]`, `["scale_in"]`, `["scale_out"]`}, scaler.news("alert.kind"))
 	assert.Empty(t, people.requests())
 	assert.Empty(t, rig.Call[api.List[api.AlertState]](s.Stack, http.MethodGet, "/alerts", nil).Items)
-	assert.ErrorContains(t, s.Daemon.Control.Notify(context.Background(), alert.Alert{Kind: "scale_out", Details: math.NaN()}), "NaN")
+	assert.ErrorContains(t, s.Daemon.Control().Notify(context.Background(), alert.Alert{Kind: "scale_out", Details: math.NaN()}), "NaN")
 }

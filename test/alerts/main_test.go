@@ -57,12 +57,12 @@ func (s site) queueForOps(count int) {
 	for i := range count {
 		n := firing(fmt.Sprintf("key_%04d", i), "it jumped", "")
 		n.Time, n.Alert.Raised, n.Alert.Ends = s.Now(), s.Now(), s.Now().Add(1000*time.Hour)
-		require.NoError(s.t, s.Daemon.Control.Store.Announce(context.Background(), n, []string{"ops"}))
+		require.NoError(s.t, s.Daemon.Control().Store.Announce(context.Background(), n, []string{"ops"}))
 	}
 }
 
 func (s site) notify(a alert.Alert) {
-	require.NoError(s.t, s.Daemon.Control.Notify(context.Background(), a))
+	require.NoError(s.t, s.Daemon.Control().Notify(context.Background(), a))
 }
 
 // await runs the jobs until a channel is in some state, and returns it.

@@ -45,7 +45,7 @@ func crowded(b *testing.B) *rig.Stack {
 		fmt.Fprintln(&bans, bannedAddress(n))
 	}
 	s.Do(http.MethodPost, "/key-imports", rig.YAML("name,plan,secret\n"+keys.String()))
-	c := s.Daemon.Control
+	c := s.Daemon.Control()
 	require.NoError(b, c.Store.PlayCalls(context.Background(), c.Rules().Policy, calls))
 	s.Do(http.MethodPost, "/ban-imports", rig.YAML(bans.String()))
 	for n := range manyChanges {

@@ -58,7 +58,7 @@ func BenchmarkControl(b *testing.B) {
 
 	s.Apply("routes: [{name: all, limit: {total: 50/s}}]")
 	for n, stranger := 0, 1<<16; n < 5; n++ {
-		for site, _ := s.Daemon.Control.Postures(); n > 0 && (site.Level != posture.Normal || len(s.Daemon.Control.Rules().Stances) > 0); site, _ = s.Daemon.Control.Postures() {
+		for site, _ := s.Daemon.Control().Postures(); n > 0 && (site.Level != posture.Normal || len(s.Daemon.Control().Rules().Stances) > 0); site, _ = s.Daemon.Control().Postures() {
 			s.Advance(10 * time.Minute)
 		}
 		began := time.Now()
@@ -93,7 +93,7 @@ func BenchmarkDaemon(b *testing.B) {
 	rows := []string{
 		timed("Import 100,000 keys", func() { s.Do(http.MethodPost, "/key-imports", rig.YAML("name,plan\n"+keys.String())) }),
 		timed("Apply a policy", func() { s.Do(http.MethodPut, "/policy", rig.YAML(strings.Replace(large, "1000}", "2000}", 1))) }),
-		timed("Run every cron job", func() { require.NoError(b, s.Daemon.Control.RunJobs(context.Background())) }),
+		timed("Run every cron job", func() { require.NoError(b, s.Daemon.Control().RunJobs(context.Background())) }),
 	}
 	printTable("The daemon, with 1,000 routes and 100,000 keys", rows...)
 }

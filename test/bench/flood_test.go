@@ -82,7 +82,7 @@ func ban(b *testing.B, s *rig.Stack, count int, target func(n int) netip.Prefix)
 	for n := range verdicts {
 		verdicts[n] = verdict.New(verdict.Ban, target(n).Masked(), s.Now(), time.Hour)
 	}
-	require.NoError(b, s.Daemon.Control.Store.PutVerdicts(context.Background(), verdicts...))
+	require.NoError(b, s.Daemon.Control().Store.PutVerdicts(context.Background(), verdicts...))
 }
 
 func floodCases(b *testing.B) []floodCase {

@@ -51,7 +51,7 @@ func TestAPassOutlivesARestartAndARotationOfTheKey(t *testing.T) {
 	t.Parallel()
 	s, node := defended(t, rig.Conf{})
 	keys := func() []string {
-		stored, err := s.Daemon.Control.Store.ChallengeKeys(t.Context())
+		stored, err := s.Daemon.Control().Store.ChallengeKeys(t.Context())
 		require.NoError(t, err)
 		return stored.Accepted()
 	}

@@ -37,7 +37,7 @@ func TestThePoolTurnsOverWithinItsRoomAndOpenPagesOutlastTheirBatch(t *testing.T
 			for name, captcha := range rig.SharedBatch().Captchas {
 				batch.Captchas[batch.ID+name[6:]] = captcha
 			}
-			require.NoError(t, s.Daemon.Control.Store.AddCaptchas(t.Context(), batch))
+			require.NoError(t, s.Daemon.Control().Store.AddCaptchas(t.Context(), batch))
 		}
 		s.AwaitCaptchas()
 	}

@@ -40,7 +40,7 @@ func TestChallengesAreCountedAndASolvedOneIsAFalsePositive(t *testing.T) {
 	arms := rig.Call[api.TrialResult](s, http.MethodGet, "/trial", nil).Arms
 	assert.EqualValues(t, 1, arms[0].FalsePositives+arms[1].FalsePositives)
 	assert.EqualValues(t, 401, arms[0].Refused+arms[1].Refused)
-	report, _, err := s.Daemon.Control.Report(t.Context(), s.Now())
+	report, _, err := s.Daemon.Control().Report(t.Context(), s.Now())
 	require.NoError(t, err)
 	assert.Contains(t, string(report), "<dd>1<small>of 2 clients limited")
 	assert.Contains(t, string(report), `<td class="n">401<td class="n">1<`)

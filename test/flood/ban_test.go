@@ -101,7 +101,7 @@ func banMany(t *testing.T, s *rig.Stack, count int) (last string) {
 		address = address.Next()
 		many[i] = verdict.New(verdict.Ban, netip.PrefixFrom(address, 32), s.Now(), time.Hour)
 	}
-	require.NoError(t, s.Daemon.Control.Store.PutVerdicts(context.Background(), many...))
+	require.NoError(t, s.Daemon.Control().Store.PutVerdicts(context.Background(), many...))
 	return address.String()
 }
 

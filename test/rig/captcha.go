@@ -32,7 +32,7 @@ var (
 // AddCaptchas fills the pool without waiting for the daemon's job, and waits until the running nodes have it.
 func (s *Stack) AddCaptchas() {
 	s.t.Helper()
-	require.NoError(s.t, s.Daemon.Control.Store.AddCaptchas(context.Background(), SharedBatch()))
+	require.NoError(s.t, s.Daemon.Control().Store.AddCaptchas(context.Background(), SharedBatch()))
 	s.AwaitCaptchas()
 }
 

@@ -33,7 +33,7 @@ type Stack struct {
 	Daemon    *instance.Instance
 	DaemonLog *Log
 	// Redis is a client for looking at the server from outside.
-	Redis        *redis.Client
+	Redis        redis.UniversalClient
 	RedisProcess *local.Process
 	RedisServer  local.Redis
 	Upstream     *standin.Upstream
@@ -48,8 +48,8 @@ type Stack struct {
 }
 
 // Start runs Redis, the daemon and the upstream until the test ends. The test fails if the daemon logs an
-// error that it did not Expect.
-func Start(t testing.TB, policy string) *Stack {
+// error that it did not Expect. Changes are made before the daemon starts.
+func Start(t testing.TB, policy string, changes ...func(*Stack, *instance.Settings)) *Stack {
 	t.Helper()
 	s := &Stack{t: t, Upstream: standin.New(), Names: startNames(t), DaemonLog: newLog(t, "the daemon", `level=(INFO|WARN)`)}
 	s.offset.Store(int64(time.Until(Epoch)))
@@ -70,8 +70,11 @@ func Start(t testing.TB, policy string) *Stack {
 	})
 
 	s.settings = instance.Settings{
-		Listen: Address(FreePort(t)), DataDir: t.TempDir(), RedisURL: s.RedisServer.URL(), AdminToken: access.NewTokenSecret(),
+		Listen: Address(FreePort(t)), DataDir: t.TempDir(), Redis: instance.RedisSettings{URL: s.RedisServer.URL()}, AdminToken: access.NewTokenSecret(),
 		Resolver: s.Names.address, Version: "test", FirstPolicy: []byte(policy), Now: s.Now, Log: slog.New(slog.NewTextHandler(s.DaemonLog, nil)),
+	}
+	for _, change := range changes {
+		change(s, &s.settings)
 	}
 	s.API = remote.Daemon{URL: "http://" + s.settings.Listen, Token: s.settings.AdminToken}
 	require.NoError(t, s.StartDaemon())
@@ -126,7 +129,7 @@ func (s *Stack) SetTime(to time.Time) {
 // RunJobs runs every cron job once.
 func (s *Stack) RunJobs() {
 	s.t.Helper()
-	require.NoError(s.t, s.Daemon.Control.RunJobs(context.Background()))
+	require.NoError(s.t, s.Daemon.Control().RunJobs(context.Background()))
 }
 
 // Sync waits until every worker of every running node has the latest snapshot, verdicts and time.

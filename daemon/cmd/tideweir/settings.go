@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -16,11 +15,13 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/tideweir/tideweir/daemon/instance"
-	"github.com/tideweir/tideweir/daemon/remote"
 )
 
 // Secrets have no flag, because anyone on the machine can read a command line.
-var settingNames = []string{"listen", "data_dir", "redis_url", "edge_redis_url", "redis_port", "resolver", "admin_token", "url", "token", "site_listen", "upstream"}
+var settingNames = []string{
+	"listen", "tls_cert", "tls_key", "advertise_url", "data_dir", "redis_url", "edge_redis_url", "redis_port", "resolver", "admin_token",
+	"url", "token", "site_listen", "upstream",
+}
 
 func defaultDataDir() string {
 	if os.Geteuid() == 0 {
@@ -76,6 +77,9 @@ func readSettings(cmd *cobra.Command) (*viper.Viper, error) {
 
 func addDaemonFlags(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().String("listen", instance.DefaultListen, "address of the API")
+	cmd.Flags().String("tls-cert", "", "certificate file, to serve HTTPS")
+	cmd.Flags().String("tls-key", "", "the certificate's key file")
+	cmd.Flags().String("advertise-url", "", "where other daemons reach this one (default: from --listen)")
 	cmd.Flags().String("redis-url", "", "Redis to use instead of a private one; with a password, use TIDEWEIR_REDIS_URL")
 	cmd.Flags().String("edge-redis-url", "", "how Nginx reaches Redis, if that differs")
 	cmd.Flags().String("resolver", "", "name server that verifies crawlers, such as 127.0.0.1:53 (default: the system's)")
@@ -86,35 +90,9 @@ func addDaemonFlags(cmd *cobra.Command) *cobra.Command {
 func daemonSettings(cmd *cobra.Command, v *viper.Viper) instance.Settings {
 	return instance.Settings{
 		Listen: v.GetString("listen"), DataDir: v.GetString("data_dir"), AdminToken: v.GetString("admin_token"),
-		RedisURL: v.GetString("redis_url"), EdgeRedisURL: v.GetString("edge_redis_url"), RedisPort: v.GetInt("redis_port"),
+		Redis:   instance.RedisSettings{URL: v.GetString("redis_url"), EdgeURL: v.GetString("edge_redis_url"), Port: v.GetInt("redis_port")},
+		TLSCert: v.GetString("tls_cert"), TLSKey: v.GetString("tls_key"), AdvertiseURL: v.GetString("advertise_url"),
 		Resolver: v.GetString("resolver"),
 		Version:  version, FirstPolicy: []byte("{}\n"), Now: time.Now, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
 	}
-}
-
-// findDaemon returns the daemon in the settings, or else the one that runs from the data folder.
-func findDaemon(cmd *cobra.Command) (remote.Daemon, error) {
-	v, err := readSettings(cmd)
-	if err != nil {
-		return remote.Daemon{}, err
-	}
-	daemon := remote.Daemon{URL: strings.TrimSuffix(v.GetString("url"), "/"), Token: v.GetString("token")}
-	if daemon.URL != "" && !strings.Contains(daemon.URL, "://") {
-		return daemon, fmt.Errorf("the daemon's URL, %s, must start with http:// or https://", daemon.URL)
-	}
-	contact, readErr := instance.ReadContact(v.GetString("data_dir"))
-	daemon.URL = cmp.Or(daemon.URL, contact.URL)
-	// This machine's tokens go to this machine's daemon only.
-	if daemon.URL == contact.URL {
-		daemon.Token = cmp.Or(daemon.Token, contact.Token)
-	}
-	if daemon.URL == "" {
-		daemon.URL = "http://" + cmp.Or(v.GetString("listen"), instance.DefaultListen)
-		daemon.Token = cmp.Or(daemon.Token, v.GetString("admin_token"))
-	}
-	if daemon.Token == "" {
-		return daemon, errors.Join(fmt.Errorf(
-			"no token for %s: set TIDEWEIR_TOKEN, or run this beside a daemon whose data folder is %s", daemon.URL, v.GetString("data_dir")), readErr)
-	}
-	return daemon, nil
 }

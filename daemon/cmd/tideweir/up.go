@@ -86,7 +86,7 @@ func runUp(cmd *cobra.Command, _ []string) error {
 	defer daemon.Stop()
 	var shop *synthetic.Shop
 	if settings.Demo {
-		if shop, err = synthetic.Open(ctx, daemon.Control); err != nil {
+		if shop, err = synthetic.Open(ctx, daemon.Control()); err != nil {
 			return err
 		}
 		conf = synthetic.RealIP + conf
@@ -94,7 +94,7 @@ func runUp(cmd *cobra.Command, _ []string) error {
 	if err := fetchBundle(ctx, remote.Daemon(daemon.Contact), site.Bundle); err != nil {
 		return err
 	}
-	earlier, err := daemon.Control.Store.Nodes(ctx)
+	earlier, err := daemon.Control().Store.Nodes(ctx)
 	if err != nil {
 		return err
 	}
@@ -103,14 +103,14 @@ func runUp(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer nginx.Stop()
-	if err := awaitNewNode(ctx, daemon.Control.Store, earlier); err != nil {
+	if err := awaitNewNode(ctx, daemon.Control().Store, earlier); err != nil {
 		return err
 	}
 
 	if shop != nil {
 		defer trade(ctx, shop, address)()
 	}
-	users, err := daemon.Control.Store.Users(ctx)
+	users, err := daemon.Control().Store.Users(ctx)
 	if err != nil {
 		return err
 	}

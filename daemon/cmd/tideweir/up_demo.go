@@ -16,7 +16,7 @@ func makeThrowAway(settings *instance.Settings, site *net.TCPAddr) (remove func(
 		return nil, fmt.Errorf("--demo sends traffic to its own Nginx, so --site-listen must be on loopback, not %s", site)
 	}
 	dir, err := os.MkdirTemp("", "tideweir-demo-")
-	settings.DataDir, settings.RedisURL, settings.EdgeRedisURL, settings.RedisPort = dir, "", "", 0
+	settings.DataDir, settings.Redis = dir, instance.RedisSettings{}
 	settings.FirstPolicy, settings.Demo = synthetic.Policy, true
 	return func() { _ = os.RemoveAll(dir) }, err
 }
