@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -120,6 +121,20 @@ func (n *Node) Stop() {
 	n.Client.CloseIdleConnections()
 	n.Process.Stop()
 }
+
+// Resize sets the size of a shared dict as an operator would, for the next Start or Reload.
+func (n *Node) Resize(dict, size string) {
+	n.stack.t.Helper()
+	file := filepath.Join(n.Bundle, "shared.conf")
+	conf, err := os.ReadFile(file)
+	require.NoError(n.stack.t, err)
+	line := regexp.MustCompile(dict + ` +\w+;`)
+	require.Regexp(n.stack.t, line, string(conf))
+	require.NoError(n.stack.t, os.WriteFile(file, line.ReplaceAll(conf, []byte(dict+" "+size+";")), 0o644))
+}
+
+// StateDir is where the workers keep their files.
+func (n *Node) StateDir() string { return filepath.Join(n.Bundle, "state", "workers") }
 
 // Workers returns the process ids of the node's workers, old ones that are still finishing included.
 func (n *Node) Workers() []string {
