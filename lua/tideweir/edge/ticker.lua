@@ -56,6 +56,11 @@ end
 
 local M = {}
 
+---Runs in the master process, before there are workers.
+function M.prepare()
+  sync.introduce()
+end
+
 function M.start()
   if not ngx.worker.id() then
     return -- a privileged agent serves no requests
