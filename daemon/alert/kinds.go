@@ -18,6 +18,8 @@ var Kinds = []Kind{
 	{"budget_80", "A key or group has spent 80% of a budget", false},
 	{"budget_100", "A key or group has used up a budget", false},
 	{"tool_call_loop", "An agent keeps repeating one tool call", false},
+	{"data_restored", "Redis had lost data, which has been put back; or an admin has restored a backup", false},
+	{"backup_failed", "The last backup failed", false},
 	{"scale_out", "A route needs more replicas", true},
 	{"scale_in", "A route needs fewer replicas", true},
 }

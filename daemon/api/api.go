@@ -101,7 +101,7 @@ func (s *server) addEndpoints(engine *gin.Engine) {
 	group("Clients", s.addClients, s.addVerdicts)
 	group("Keys", s.addKeys, s.addUsage, s.addSpend)
 	group("Agents", s.addAgents)
-	group("Nodes", s.addFleet)
+	group("Nodes", s.addFleet, s.addDaemons)
 	group("Alerts", s.addAlerts)
 	group("Reports", s.addReports)
 	group("Access", s.addSessions, s.addUsers, s.addAccess)

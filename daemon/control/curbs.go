@@ -32,14 +32,17 @@ func (r *Rules) routeState(name string, now time.Time) curb.RouteState {
 
 // judgeProfiles puts on, eases and lifts curbs. The caller holds judgeLock.
 func (c *Control) judgeProfiles(ctx context.Context, now time.Time) error {
+	return c.applyCurbs(ctx, c.judgedProfiles(now), daemonName, now)
+}
+
+func (c *Control) judgedProfiles(now time.Time) []curb.Change {
 	rules := c.Rules()
 	c.live.Lock()
+	defer c.live.Unlock()
 	c.live.fleet.Forget(now)
-	changes := c.live.profiles.Judge(c.live.fleet, curb.Conditions{
+	return c.live.profiles.Judge(c.live.fleet, curb.Conditions{
 		Policy: rules.Policy, Route: func(name string) curb.RouteState { return rules.routeState(name, now) },
 	}, now)
-	c.live.Unlock()
-	return c.applyCurbs(ctx, changes, daemonName, now)
 }
 
 func (c *Control) applyCurbs(ctx context.Context, changes []curb.Change, by string, now time.Time) error {

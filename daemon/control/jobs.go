@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/tideweir/tideweir/daemon/store"
 )
 
 type job struct {
@@ -16,6 +18,7 @@ type job struct {
 
 func (c *Control) jobs() []job {
 	return []job{
+		{"clock", "* * * * * *", c.shareClock},
 		{"thresholds", "0 * * * * *", c.writeThresholds},
 		{"baselines", "* * * * * *", c.learnFromTraffic},
 		{"postures", "* * * * * *", c.followPostures},
@@ -33,13 +36,14 @@ func (c *Control) jobs() []job {
 		{"decisions", "* * * * * *", c.FlushDecisions},
 		{"leases", "* * * * * *", func(ctx context.Context) error { return c.Store.ReapLeases(ctx, c.Now()) }},
 		{"retention", "30 * * * * *", c.dropOldData},
+		{"journal", "* * * * * *", func(context.Context) error { c.term.SyncJournal(); return nil }},
+		{"backups", "* * * * * *", c.backUpIfDue},
 	}
 }
 
 // Run follows the edges and runs the cron jobs until ctx ends.
 func (c *Control) Run(ctx context.Context) {
 	scheduler := cron.New(cron.WithSeconds(), cron.WithChain(cron.SkipIfStillRunning(cron.DiscardLogger)))
-	scheduler.Schedule(cron.Every(time.Second), cron.FuncJob(func() { c.heartbeat(ctx) }))
 	for _, j := range c.jobs() {
 		if _, err := scheduler.AddFunc(j.schedule, func() { c.runJob(ctx, j) }); err != nil {
 			panic(err)
@@ -66,8 +70,7 @@ func (c *Control) Run(ctx context.Context) {
 }
 
 // RunJobs runs every cron job once, now.
-func (c *Control) RunJobs(ctx context.Context) error {
-	err := c.checkRedis(ctx)
+func (c *Control) RunJobs(ctx context.Context) (err error) {
 	for _, j := range c.jobs() {
 		if err == nil {
 			err = j.run(ctx)
@@ -81,33 +84,23 @@ func (c *Control) runJob(ctx context.Context, j job) {
 		return
 	}
 	began := time.Now()
-	if err := j.run(ctx); err != nil && ctx.Err() == nil {
+	if err := j.run(ctx); isNews(ctx, err) {
 		c.Metrics.jobFailures.WithLabelValues(j.name).Inc()
 		c.log.Error("a job failed", "job", j.name, "error", err)
 	}
 	c.Metrics.jobSeconds.WithLabelValues(j.name).Set(time.Since(began).Seconds())
 }
 
-func (c *Control) heartbeat(ctx context.Context) {
-	err := c.checkRedis(ctx)
-	if ctx.Err() != nil {
-		return
-	}
-	before := c.Trouble()
-	c.trouble.Store(&err)
-	switch {
-	case err != nil && before == nil:
-		c.log.Error("pausing; the edges go on with what they have", "cause", err)
-	case err == nil && before != nil:
-		c.log.Info("resuming")
-	}
+// isNews leaves out the errors that come of the term's end, which is reported once.
+func isNews(ctx context.Context, err error) bool {
+	return err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrTermOver)
 }
 
 func (c *Control) follow(ctx context.Context, feed string, next func() error) {
 	for ctx.Err() == nil {
 		err := c.Trouble()
 		if err == nil {
-			if err = next(); err != nil && ctx.Err() == nil {
+			if err = next(); isNews(ctx, err) {
 				c.log.Error("reading a feed failed", "feed", feed, "error", err)
 			}
 		}

@@ -17,9 +17,19 @@ type Metrics struct {
 	jobSeconds                                             *prometheus.GaugeVec
 }
 
-func newMetrics() *Metrics {
+// NewRegistry returns the metrics that every daemon has, leading or not.
+func NewRegistry(leading bool) *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	leader := promauto.With(registry).NewGauge(prometheus.GaugeOpts{Namespace: "tideweir", Name: "leader", Help: "1 if this daemon leads."})
+	if leading {
+		leader.Set(1)
+	}
+	return registry
+}
+
+func newMetrics() *Metrics {
+	registry := NewRegistry(true)
 	register := promauto.With(registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return register.NewCounterVec(prometheus.CounterOpts{Namespace: "tideweir", Name: name, Help: help}, labels)

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/tideweir/tideweir/daemon/alert"
 	"github.com/tideweir/tideweir/daemon/money"
+	"github.com/tideweir/tideweir/daemon/policy"
 	"github.com/tideweir/tideweir/daemon/quota"
 	"github.com/tideweir/tideweir/daemon/store"
 	"github.com/tideweir/tideweir/daemon/usage"
@@ -16,6 +19,7 @@ import (
 func (c *Control) readSettlements(ctx context.Context, feed *store.Feed[store.Settlement]) error {
 	lessons := map[[2]string][]*usage.Call{}
 	var failed error
+	var settled []store.Settlement
 	err := feed.Next(ctx, func(s store.Settlement, err error) {
 		switch {
 		case err != nil:
@@ -24,21 +28,22 @@ func (c *Control) readSettlements(ctx context.Context, feed *store.Feed[store.Se
 			failed = errors.Join(failed, c.raiseBudgetAlert(ctx, *s.Notice))
 		default:
 			c.countCall(s.Call)
+			settled = append(settled, s)
 			if s.Call.TextEstimate >= quota.MinLearnedTokens {
-				pair := [2]string{s.Call.Key, s.Call.Model}
+				pair := [2]string{s.Call.Key, policy.LowerASCII(s.Call.Model)}
 				lessons[pair] = append(lessons[pair], s.Call)
 			}
 		}
 	})
-	for pair, calls := range lessons {
-		failed = errors.Join(failed, c.Store.UpdateCorrection(ctx, pair[0], pair[1], func(correction float64) float64 {
-			for _, call := range calls {
-				correction = quota.Correct(correction, call.TextEstimate, call.InputTokens)
-			}
-			return correction
-		}))
-	}
-	return errors.Join(err, failed)
+	// Calls that have been read must reach the journal, even if the daemon is stopping.
+	journalled := c.Store.JournalSpend(context.WithoutCancel(ctx), settled)
+	corrected := c.Store.UpdateCorrections(ctx, slices.Collect(maps.Keys(lessons)), func(pair [2]string, correction float64) float64 {
+		for _, call := range lessons[pair] {
+			correction = quota.Correct(correction, call.TextEstimate, call.InputTokens)
+		}
+		return correction
+	})
+	return errors.Join(err, failed, journalled, corrected)
 }
 
 func (c *Control) countCall(call *usage.Call) {

@@ -17,10 +17,18 @@ func (c *Control) tokenCaller(ctx context.Context, hash string) (*access.Caller,
 		return &access.Caller{Name: name, Role: access.Admin}, nil
 	}
 	token, err := c.Store.TokenByHash(ctx, hash)
-	if token == nil {
+	if err != nil {
 		return nil, err
+	} else if token != nil {
+		return &access.Caller{Name: token.Name, Role: token.Role, TokenID: token.ID}, nil
 	}
-	return &access.Caller{Name: token.Name, Role: token.Role, TokenID: token.ID}, nil
+	standbys, err := c.Store.Daemons(ctx)
+	for _, standby := range standbys {
+		if name, ok := standby.Tokens[hash]; ok {
+			return &access.Caller{Name: name, Role: access.Admin}, nil
+		}
+	}
+	return nil, err
 }
 
 // CreateToken makes an API token and returns it with its secret, which is not kept.

@@ -10,25 +10,22 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tideweir/tideweir/daemon/access"
+	"github.com/tideweir/tideweir/daemon/remote"
 )
 
 // The files of the data folder. Only the daemon's user may read them.
 const (
-	adminTokenFile = "admin-token"
-	contactFile    = "contact.json"
-	epochFile      = "epoch"
-	redisFile      = "redis.json"
+	adminTokenFile   = "admin-token"
+	contactFile      = "contact.json"
+	idFile           = "id"
+	installationFile = "installation"
+	backupsFolder    = "backups"
+	redisFile        = "redis.json"
 )
 
-// Contact is how commands on the daemon's own machine reach it. Its token lasts until the daemon stops.
-type Contact struct {
-	URL   string `json:"url"`
-	Token string `json:"token"`
-}
-
-// ReadContact returns the contact of the daemon that runs from a data folder; it is zero if none does.
-func ReadContact(dir string) (contact Contact, err error) {
+// ReadContact returns the contact of the daemon that runs from a data folder; it is zero if none does. Its
+// token lasts until the daemon stops.
+func ReadContact(dir string) (contact remote.Daemon, err error) {
 	err = dataDir(dir).readJSON(contactFile, &contact)
 	return contact, err
 }
@@ -95,11 +92,11 @@ func (d dataDir) writeJSON(name string, value any) error {
 	return d.write(name, content)
 }
 
-func (d dataDir) adminToken() (string, error) {
-	token, err := d.read(adminTokenFile)
-	if err != nil || token != "" {
-		return token, err
+func (d dataDir) readOrMake(name string, fresh func() string) (string, error) {
+	content, err := d.read(name)
+	if err != nil || content != "" {
+		return content, err
 	}
-	token = access.NewTokenSecret()
-	return token, d.write(adminTokenFile, []byte(token+"\n"))
+	content = fresh()
+	return content, d.write(name, []byte(content+"\n"))
 }

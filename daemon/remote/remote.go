@@ -5,19 +5,49 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 )
 
 // Daemon is a daemon's address and a token for it.
-type Daemon struct{ URL, Token string }
+type Daemon struct {
+	URL   string `json:"url"`
+	Token string `json:"token"`
+	// Certificate, if set, is the only one that it may show.
+	Certificate []byte `json:"certificate,omitempty"`
+}
+
+// Pinned returns a transport that trusts the certificates that known does, whatever their names and signers.
+func Pinned(known func(certificate []byte) bool) *http.Transport {
+	return &http.Transport{
+		DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext, IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: 32,
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
+			if !known(state.PeerCertificates[0].Raw) {
+				return errors.New("its certificate is not the one that the daemon has announced")
+			}
+			return nil
+		}},
+	}
+}
+
+func (d Daemon) client() *http.Client {
+	if d.Certificate == nil {
+		return http.DefaultClient
+	}
+	transport := Pinned(func(certificate []byte) bool { return bytes.Equal(certificate, d.Certificate) })
+	transport.DisableKeepAlives = true
+	return &http.Client{Transport: transport}
+}
 
 // Raw is a request body that is sent as it is.
 type Raw struct {
@@ -60,7 +90,7 @@ func (d Daemon) Do(ctx context.Context, method, path string, body any) ([]byte, 
 	if body != nil {
 		request.Header.Set("Content-Type", raw.ContentType)
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := d.client().Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("no daemon answers at %s: %w", d.URL, failure.Err)
 	} else if err != nil {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -11,7 +12,8 @@ import (
 )
 
 const (
-	tokensKey  = ctl + "tokens"
+	tokensKey = ctl + "tokens"
+	// auditKey is a sorted set by serial number: unlike a list, it can be written twice.
 	auditKey   = ctl + "audit"
 	maxChanges = 500_000
 	// searchedChanges bounds the work of one search.
@@ -20,7 +22,7 @@ const (
 
 // PutToken stores a token under the hash of its secret.
 func (s *Store) PutToken(ctx context.Context, hash string, token access.Token) error {
-	return s.redis.HSet(ctx, tokensKey, hash, encode(token)).Err()
+	return s.set(ctx, tokensKey, hash, encode(token))
 }
 
 // TokenByHash returns the token whose secret has this hash, or nil.
@@ -45,7 +47,7 @@ func (s *Store) DeleteToken(ctx context.Context, id string) (*access.Token, erro
 			return nil, err
 		}
 		if token != nil && token.ID == id {
-			return token, s.redis.HDel(ctx, tokensKey, hash).Err()
+			return token, s.unset(ctx, tokensKey, hash)
 		}
 	}
 	return nil, nil
@@ -53,26 +55,30 @@ func (s *Store) DeleteToken(ctx context.Context, id string) (*access.Token, erro
 
 // AddChange appends to the audit trail.
 func (s *Store) AddChange(ctx context.Context, change access.Change) error {
+	s.auditLock.Lock()
+	defer s.auditLock.Unlock()
+	last, err := s.redis.ZRevRangeWithScores(ctx, auditKey, 0, 0).Result()
+	if err != nil {
+		return err
+	}
+	number := append(last, redis.Z{})[0].Score + 1
 	return s.atomically(ctx, func(pipe redis.Pipeliner) {
-		pipe.LPush(ctx, auditKey, encode(change))
-		pipe.LTrim(ctx, auditKey, 0, maxChanges-1)
+		pipe.ZAdd(ctx, auditKey, redis.Z{Score: number, Member: encode(change)})
+		pipe.ZRemRangeByScore(ctx, auditKey, "-inf", strconv.Itoa(int(number)-maxChanges))
 	})
 }
 
 // Changes lists the audit trail, newest first.
 func (s *Store) Changes(ctx context.Context, page Page) ([]access.Change, int, error) {
-	total, err := s.redis.LLen(ctx, auditKey).Result()
-	if err != nil {
-		return nil, 0, err
-	}
-	changes, err := decodeAll[access.Change](s.redis.LRange(ctx, auditKey, int64(page.Offset), int64(page.Offset+page.Limit-1)).Result())
-	return changes, int(total), err
+	entries, total, err := highest(ctx, s, auditKey, page)
+	changes, err := decodeAll[access.Change](entries, err)
+	return changes, total, err
 }
 
 // SearchChanges returns the changes with some text in them, in any letter case, among those that start at a
 // position in the trail. It also returns where to go on from, or 0 at the trail's end.
 func (s *Store) SearchChanges(ctx context.Context, text string, from int) (found []access.Change, next int, err error) {
-	entries, err := s.redis.LRange(ctx, auditKey, int64(from), int64(from+searchedChanges)).Result()
+	entries, _, err := highest(ctx, s, auditKey, Page{from, searchedChanges + 1})
 	if len(entries) > searchedChanges {
 		entries, next = entries[:searchedChanges], from+searchedChanges
 	}

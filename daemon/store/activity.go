@@ -16,9 +16,9 @@ import (
 const (
 	// activityKey is capped by the edges that write it.
 	activityKey = "tw:activity"
-	callersKey  = "tw:agent-callers"
+	callersKey  = seen + "agent-callers"
 	curbsPrefix = llm + "curbs:"
-	capacityKey = "tw:capacities"
+	capacityKey = seen + "capacities"
 
 	capacityRetention = 30 * 24 * time.Hour
 )
@@ -49,16 +49,15 @@ func (s *Store) PutAgentCallers(ctx context.Context, changed []agent.Caller, dro
 	if len(changed)+len(dropped) == 0 {
 		return nil
 	}
-	_, err := s.redis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+	return s.atomically(ctx, func(pipe redis.Pipeliner) {
 		for _, caller := range changed {
 			pipe.HSet(ctx, callersKey, caller.ID, encode(caller))
 		}
 		for batch := range slices.Chunk(dropped, batchSize) {
 			pipe.HDel(ctx, callersKey, batch...)
 		}
-		return pipe.Expire(ctx, callersKey, agent.Retention).Err()
+		pipe.Expire(ctx, callersKey, agent.Retention)
 	})
-	return err
 }
 
 // storedCurb is a curb as redis/curb.lua reads it. Times are in milliseconds.
@@ -110,5 +109,5 @@ func (s *Store) Capacities(ctx context.Context) (map[string]int, error) {
 
 // PutCapacities replaces them.
 func (s *Store) PutCapacities(ctx context.Context, capacities map[string]int) error {
-	return s.redis.Set(ctx, capacityKey, encode(capacities), capacityRetention).Err()
+	return s.put(ctx, capacityKey, encode(capacities), capacityRetention)
 }

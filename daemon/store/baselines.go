@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	historyPrefix = "tw:history:"
-	regularsKey   = "tw:regulars"
+	historyPrefix = seen + "history:"
+	regularsKey   = seen + "regulars"
 	ordersKey     = ctl + "postures"
 	// A route that leaves the policy keeps its history for as long as any of it would be used.
 	historyRetention  = baseline.Span + 7*24*time.Hour
@@ -40,7 +40,7 @@ func (s *Store) PutHistory(ctx context.Context, route string, h *baseline.RouteH
 
 // DeleteHistory makes a route start learning again.
 func (s *Store) DeleteHistory(ctx context.Context, route string) error {
-	return s.redis.Del(ctx, historyPrefix+route).Err()
+	return s.remove(ctx, historyPrefix+route)
 }
 
 // Regulars returns the stored memory of regular clients, or nil.
@@ -50,7 +50,7 @@ func (s *Store) Regulars(ctx context.Context) ([]byte, error) {
 
 // PutRegulars stores the memory of regular clients.
 func (s *Store) PutRegulars(ctx context.Context, encoded []byte) error {
-	return s.redis.Set(ctx, regularsKey, encoded, regularsRetention).Err()
+	return s.put(ctx, regularsKey, encoded, regularsRetention)
 }
 
 // Orders returns the postures that admins have forced.

@@ -23,7 +23,11 @@ return {pool[1] or "", math.abs(now - pool[2]) .. "s", pool[3] or ""}`)
 
 // CaptchaPool returns the state of the pool.
 func (s *Store) CaptchaPool(ctx context.Context) (challenge.Pool, error) {
-	fields, err := readCaptchaPool.Run(ctx, s.redis, []string{captchasKey}).StringSlice()
+	var reply *redis.Cmd
+	if err := s.atomically(ctx, func(pipe redis.Pipeliner) { reply = readCaptchaPool.Eval(ctx, pipe, []string{captchasKey}) }); err != nil {
+		return challenge.Pool{}, err
+	}
+	fields, err := reply.StringSlice()
 	if err != nil {
 		return challenge.Pool{}, err
 	}
@@ -49,5 +53,5 @@ func (s *Store) AddCaptchas(ctx context.Context, batch challenge.Batch) error {
 	for name, captcha := range batch.Captchas {
 		arguments = append(arguments, name, captcha.Answer+string(captcha.Media))
 	}
-	return addCaptchas.Run(ctx, s.redis, []string{captchasKey}, arguments...).Err()
+	return s.run(ctx, addCaptchas, []string{captchasKey}, arguments...)
 }

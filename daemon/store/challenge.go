@@ -19,5 +19,5 @@ func (s *Store) ChallengeKeys(ctx context.Context) (challenge.Keys, error) {
 
 // PutChallengeKeys replaces the signing keys.
 func (s *Store) PutChallengeKeys(ctx context.Context, keys challenge.Keys) error {
-	return s.redis.HSet(ctx, challengeKey, "keys", encode(keys)).Err()
+	return s.set(ctx, challengeKey, "keys", encode(keys))
 }

@@ -27,7 +27,7 @@ func (s *Store) Channels(ctx context.Context) ([]channel.Record, error) {
 
 // PutChannel stores a channel under its name.
 func (s *Store) PutChannel(ctx context.Context, r channel.Record) error {
-	return s.redis.HSet(ctx, channelsKey, r.Name, encode(r)).Err()
+	return s.set(ctx, channelsKey, r.Name, encode(r))
 }
 
 // DeleteChannel removes a channel and all that waits for it.

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	decisionSubjectsKey = "tw:{why}:subjects"
-	decisionsPrefix     = "tw:{why}:of:"
+	decisionSubjectsKey = why + "subjects"
+	decisionsPrefix     = why + "of:"
 	// A botnet can make up subjects without end, so beyond these the oldest go.
 	maxDecisionSubjects    = 200_000
 	maxDecisionsPerSubject = 500
@@ -29,7 +29,7 @@ func (s *Store) PutDecisions(ctx context.Context, decisions ...decision.Decision
 			id := fmt.Sprintf("%013d %s %s %t %.40s%s", d.First.UnixMilli(), d.Action, d.Route, d.Shadow, d.Reason, d.Device)
 			args = append(args, d.Subject, id, d.Last.UnixMilli(), encode(d))
 		}
-		if err := writeDecisions.Run(ctx, s.redis, []string{decisionSubjectsKey}, args...).Err(); err != nil {
+		if err := s.run(ctx, writeDecisions, []string{decisionSubjectsKey}, args...); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,7 @@ const (
 	metersKey = llm + "meters"
 	// tailoredKey is the set of keys whose quota holds meters of its own.
 	tailoredKey = llm + "tailored"
-	// importingKey lists the keys that an unfinished import has written.
+	// importingKey is the set of keys that an unfinished import has written.
 	importingKey = llm + "importing"
 )
 
@@ -39,6 +39,7 @@ func (s *Store) PutKey(ctx context.Context, p *policy.Policy, now time.Time, was
 	return s.atomically(ctx, func(pipe redis.Pipeliner) {
 		pipe.ZRem(ctx, keyNamesKey, nameEntry(was))
 		queueKeys(ctx, pipe, p, now, record)
+		queueKeyChange(ctx, pipe, record)
 	})
 }
 
@@ -50,7 +51,7 @@ func (s *Store) AddKeys(ctx context.Context, p *policy.Policy, now time.Time, re
 		batch := records[first:min(first+batchSize, len(records))]
 		err := s.atomically(ctx, func(pipe redis.Pipeliner) {
 			if ids := queueKeys(ctx, pipe, p, now, batch...); first+batchSize < len(records) {
-				pipe.RPush(ctx, importingKey, ids)
+				pipe.SAdd(ctx, importingKey, ids)
 			} else {
 				pipe.Unlink(ctx, importingKey)
 			}
@@ -65,7 +66,7 @@ func (s *Store) AddKeys(ctx context.Context, p *policy.Policy, now time.Time, re
 // UndoImport removes the keys of an AddKeys that did not finish. None may be running.
 func (s *Store) UndoImport(ctx context.Context) error {
 	for {
-		ids, err := s.redis.LRange(ctx, importingKey, 0, batchSize-1).Result()
+		ids, err := s.redis.SRandMemberN(ctx, importingKey, batchSize).Result()
 		if err != nil || len(ids) == 0 {
 			return err
 		}
@@ -83,7 +84,7 @@ func (s *Store) UndoImport(ctx context.Context) error {
 			pipe.HDel(ctx, keysKey, ids...)
 			pipe.HDel(ctx, quotasKey, ids...)
 			pipe.SRem(ctx, tailoredKey, ids)
-			pipe.LTrim(ctx, importingKey, int64(len(ids)), -1)
+			pipe.SRem(ctx, importingKey, ids)
 		})
 		s.names.drop()
 		if err != nil {

@@ -52,10 +52,10 @@ func (s *Store) Promos(ctx context.Context) ([]promo.Promo, error) {
 
 // PutPromo stores a promo under its id.
 func (s *Store) PutPromo(ctx context.Context, p promo.Promo) error {
-	return s.redis.HSet(ctx, promosKey, p.ID, encode(p)).Err()
+	return s.set(ctx, promosKey, p.ID, encode(p))
 }
 
 // DeletePromo removes a promo.
 func (s *Store) DeletePromo(ctx context.Context, id string) error {
-	return s.redis.HDel(ctx, promosKey, id).Err()
+	return s.unset(ctx, promosKey, id)
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	rungLogKey  = ctl + "rung-log"
-	habitPrefix = "tw:habits:"
+	habitPrefix = seen + "habits:"
 )
 
 // The log need only reach back to the last renewal of what still holds.
@@ -31,7 +31,7 @@ func (s *Store) PutRungs(ctx context.Context, changes []rung.Change) error {
 		for _, change := range batch {
 			args = append(args, change.Subject, change.Encode())
 		}
-		if err := appendRungs.Run(ctx, s.redis, []string{metaKey, rungLogKey}, args...).Err(); err != nil {
+		if err := s.run(ctx, appendRungs, []string{metaKey, rungLogKey}, args...); err != nil {
 			return err
 		}
 	}
@@ -41,7 +41,7 @@ func (s *Store) PutRungs(ctx context.Context, changes []rung.Change) error {
 // PutHabits stores shards of the clients' habits.
 func (s *Store) PutHabits(ctx context.Context, shards iter.Seq2[int, []byte]) error {
 	for number, shard := range shards {
-		if err := s.redis.Set(ctx, habitPrefix+strconv.Itoa(number), shard, profile.HabitLife).Err(); err != nil {
+		if err := s.put(ctx, habitPrefix+strconv.Itoa(number), shard, profile.HabitLife); err != nil {
 			return err
 		}
 	}

@@ -11,12 +11,14 @@ import (
 // snapshotKey maps the digest of each part, and of the head, to its JSON.
 const snapshotKey = ctl + "snapshot"
 
-// PublishSnapshot switches the edges to a snapshot. It writes only the parts that changed.
+// PublishSnapshot switches the edges to a snapshot. It writes only the parts that changed, but for a term's
+// first, which mends any that were damaged.
 func (s *Store) PublishSnapshot(ctx context.Context, next snapshot.Snapshot) error {
 	names, err := s.redis.HKeys(ctx, snapshotKey).Result()
 	if err != nil {
 		return err
 	}
+	first := !s.published.Swap(true)
 	return s.atomically(ctx, func(pipe redis.Pipeliner) {
 		stored := map[string]bool{}
 		for _, name := range names {
@@ -26,7 +28,7 @@ func (s *Store) PublishSnapshot(ctx context.Context, next snapshot.Snapshot) err
 			}
 		}
 		for name, part := range next.Parts {
-			if !stored[name] {
+			if first || !stored[name] {
 				pipe.HSet(ctx, snapshotKey, name, part)
 			}
 		}

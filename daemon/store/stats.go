@@ -18,20 +18,25 @@ const (
 	// Each hour lists this many of the most refused clients, and as many that shadow mode would have refused.
 	refusalsPerHour = 500
 	reportsKey      = ctl + "reports"
+	refusalsPrefix  = seen + "refusals:"
 	keptReports     = 53
 )
 
 // statsKey is a hash for one UTC day, with a counter for each "hour|route|metric".
-func statsKey(unix int64) string { return fmt.Sprint("tw:stats:", unix/86400) }
+func statsKey(unix int64) string { return fmt.Sprint(seen+"stats:", unix/86400) }
 
 // refusalsKey is a sorted set for one UTC hour of "client|route|action", scored by requests.
 func refusalsKey(unix int64, shadow bool) string {
-	return fmt.Sprint("tw:refusals:", unix/3600, ":", shadow)
+	return fmt.Sprint(refusalsPrefix, unix/3600, ":", shadow)
 }
 
 // AddStats stores what has been counted.
 func (s *Store) AddStats(ctx context.Context, delta stats.Delta, now time.Time) error {
-	pipe, touched := s.redis.Pipeline(), map[string]bool{}
+	return s.atomically(ctx, func(pipe redis.Pipeliner) { queueStats(ctx, pipe, delta, now) })
+}
+
+func queueStats(ctx context.Context, pipe redis.Pipeliner, delta stats.Delta, now time.Time) {
+	touched := map[string]bool{}
 	for cell, counts := range delta.Cells {
 		key := statsKey(cell.Hour)
 		touched[key] = true
@@ -56,13 +61,11 @@ func (s *Store) AddStats(ctx context.Context, delta stats.Delta, now time.Time) 
 		touched[key] = true
 	}
 	for key := range touched {
-		if strings.HasPrefix(key, "tw:refusals:") {
+		if strings.HasPrefix(key, refusalsPrefix) {
 			pipe.ZRemRangeByRank(ctx, key, 0, -refusalsPerHour-1)
 		}
 		pipe.Expire(ctx, key, stats.Retention)
 	}
-	_, err := pipe.Exec(ctx)
-	return err
 }
 
 func heaviestFirst(counts map[stats.Refusal]int64) []stats.RefusalCount {
@@ -141,12 +144,12 @@ func (s *Store) Report(ctx context.Context, week string) ([]byte, error) {
 
 // PutReport stores a week's report, and drops those more than a year old.
 func (s *Store) PutReport(ctx context.Context, week string, page []byte) error {
-	if err := s.redis.HSet(ctx, reportsKey, week, page).Err(); err != nil {
+	if err := s.set(ctx, reportsKey, week, page); err != nil {
 		return err
 	}
 	weeks, err := s.ReportWeeks(ctx)
 	if err != nil || len(weeks) <= keptReports {
 		return err
 	}
-	return s.redis.HDel(ctx, reportsKey, weeks[keptReports:]...).Err()
+	return s.unset(ctx, reportsKey, weeks[keptReports:]...)
 }

@@ -9,49 +9,29 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// Keys that one script or transaction touches share a Cluster hash tag.
-const (
-	ctl = "tw:{ctl}:"
-	llm = "tw:{llm}:"
+// batchSize bounds the work of one command, so that Redis keeps answering the edges.
+const batchSize = 1000
 
-	metaKey  = ctl + "meta"
-	leaseKey = ctl + "daemon"
-
-	// format is the version of the stored data.
-	format = "1"
-	// batchSize bounds the work of one command, so that Redis keeps answering the edges.
-	batchSize = 1000
-)
-
-// Store reads and writes Tideweir's data.
+// Store reads Tideweir's data. One that Lead has returned also writes it.
 type Store struct {
-	redis redis.UniversalClient
-	names nameCache
+	redis     redis.UniversalClient
+	term      *term
+	names     nameCache
+	auditLock sync.Mutex
+	published atomic.Bool
 }
 
 func newStore(client redis.UniversalClient) *Store { return &Store{redis: client} }
 
 // Close ends the connections.
 func (s *Store) Close() error { return s.redis.Close() }
-
-// Epoch returns the random name that the data got when it was first written, or "" for an empty Redis.
-func (s *Store) Epoch(ctx context.Context) (string, error) {
-	meta, err := s.redis.HGetAll(ctx, metaKey).Result()
-	if err == nil && meta["epoch"] != "" && meta["format"] != format {
-		return "", fmt.Errorf("the data in Redis has format %s, and this version of Tideweir reads format %s", meta["format"], format)
-	}
-	return meta["epoch"], err
-}
-
-// SetEpoch marks the data as complete. Edges use nothing in Redis until it is.
-func (s *Store) SetEpoch(ctx context.Context, epoch string) error {
-	return s.redis.HSet(ctx, metaKey, "format", format, "epoch", epoch).Err()
-}
 
 // ShareClock records how far now is ahead of Redis's clock. Edges add that to Redis's time, so the whole
 // fleet keeps the daemon's.
@@ -62,17 +42,7 @@ func (s *Store) ShareClock(ctx context.Context, now func() time.Time) error {
 	if err != nil || trip.Abs() > 100*time.Millisecond {
 		return err
 	}
-	return s.redis.HSet(ctx, metaKey, "clock_offset", before.Add(trip/2).Sub(theirs).Milliseconds()).Err()
-}
-
-var holdLease = redis.NewScript(`
-if (redis.call("GET", KEYS[1]) or ARGV[1]) ~= ARGV[1] then return 0 end
-redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])
-return 1`)
-
-// HoldLease takes or renews the right to be the one daemon on this Redis, and reports whether holder has it.
-func (s *Store) HoldLease(ctx context.Context, holder string, length time.Duration) (bool, error) {
-	return holdLease.Run(ctx, s.redis, []string{leaseKey}, holder, length.Milliseconds()).Bool()
+	return s.set(ctx, metaKey, "clock_offset", before.Add(trip/2).Sub(theirs).Milliseconds())
 }
 
 // encode is for this package's own types, which always have a JSON form.
@@ -150,14 +120,6 @@ func highest(ctx context.Context, s *Store, index string, page Page) ([]string, 
 // due returns up to one batch of a sorted set's members whose score, in Unix milliseconds, has passed.
 func (s *Store) due(ctx context.Context, index string, now time.Time) ([]string, error) {
 	return s.redis.ZRangeArgs(ctx, redis.ZRangeArgs{Key: index, Start: "-inf", Stop: now.UnixMilli(), ByScore: true, Count: batchSize}).Result()
-}
-
-func (s *Store) atomically(ctx context.Context, queue func(redis.Pipeliner)) error {
-	_, err := s.redis.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
-		queue(pipe)
-		return nil
-	})
-	return err
 }
 
 func scored(member string, at time.Time) redis.Z {

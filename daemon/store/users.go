@@ -19,7 +19,7 @@ func sessionKey(hash string) string { return ctl + "session:" + hash }
 
 // PutAccount stores a user.
 func (s *Store) PutAccount(ctx context.Context, account access.Account) error {
-	return s.redis.HSet(ctx, usersKey, account.Name, encode(account)).Err()
+	return s.set(ctx, usersKey, account.Name, encode(account))
 }
 
 // Account returns the user with a name, or nil.
@@ -34,8 +34,9 @@ func (s *Store) Users(ctx context.Context) ([]access.User, error) {
 
 // DeleteAccount removes a user, and reports whether there was one.
 func (s *Store) DeleteAccount(ctx context.Context, name string) (bool, error) {
-	removed, err := s.redis.HDel(ctx, usersKey, name).Result()
-	return removed > 0, err
+	var removed *redis.IntCmd
+	err := s.atomically(ctx, func(pipe redis.Pipeliner) { removed = pipe.HDel(ctx, usersKey, name) })
+	return removed.Val() > 0, err
 }
 
 // PutSession stores a session under the hash of its secret.
@@ -52,7 +53,7 @@ func (s *Store) PutSession(ctx context.Context, hash string, session access.Sess
 	if err != nil || len(surplus.Val()) == 0 {
 		return err
 	}
-	return s.redis.Del(ctx, surplus.Val()...).Err()
+	return s.remove(ctx, surplus.Val()...)
 }
 
 // Session returns the session whose secret has this hash, or nil.
@@ -66,5 +67,5 @@ func (s *Store) Session(ctx context.Context, hash string) (session *access.Sessi
 
 // DeleteSession ends a session.
 func (s *Store) DeleteSession(ctx context.Context, hash string) error {
-	return s.redis.Del(ctx, sessionKey(hash)).Err()
+	return s.remove(ctx, sessionKey(hash))
 }

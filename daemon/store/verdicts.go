@@ -25,7 +25,7 @@ const (
 func verdictIndexKey(kind verdict.Kind) string { return ctl + "verdict-index:" + string(kind) }
 
 func offencesKey(s rung.Subject) string {
-	return strings.TrimSpace("tw:offences:" + s.Client.String() + " " + s.DeviceName())
+	return strings.TrimSpace(seen + "offences:" + s.Client.String() + " " + s.DeviceName())
 }
 
 var writeVerdicts = redis.NewScript(link("verdicts"))
@@ -42,7 +42,7 @@ func (s *Store) DeleteVerdicts(ctx context.Context, verdicts ...verdict.Verdict)
 
 func (s *Store) changeVerdicts(ctx context.Context, verdicts []verdict.Verdict, keep bool) error {
 	keys := []string{
-		metaKey, verdictsKey, verdictSetKey, verdictLogKey, verdictExpiryKey,
+		verdictsKey, metaKey, verdictSetKey, verdictLogKey, verdictExpiryKey,
 		verdictIndexKey(verdict.Ban), verdictIndexKey(verdict.Allow), verdictIndexKey(verdict.Crawler),
 	}
 	for batch := range slices.Chunk(verdicts, batchSize) {
@@ -142,5 +142,5 @@ func (s *Store) CountOffence(ctx context.Context, id rung.Subject) (int, error) 
 
 // ForgetOffences gives a client a clean record.
 func (s *Store) ForgetOffences(ctx context.Context, id rung.Subject) error {
-	return s.redis.Del(ctx, offencesKey(id)).Err()
+	return s.remove(ctx, offencesKey(id))
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -74,7 +75,11 @@ func TestTheAuditTrailIsSearchedAStretchAtATime(t *testing.T) {
 	for query, want := range map[string]string{`"<hi>" 你`: "ban.add", "192.0.2": "allow.add ban.add", "target": ""} {
 		assert.Equal(t, want, names(t, s, "/audit?q="+url.QueryEscape(query), func(c access.Change) string { return c.Action }))
 	}
-	require.NoError(t, s.Redis.LPush(context.Background(), "tw:{ctl}:audit", strings.Fields(strings.Repeat("{} ", 9999))).Err())
+	filler := make([]redis.Z, 9999)
+	for i := range filler {
+		filler[i] = redis.Z{Score: float64(1000 + i), Member: fmt.Sprintf(`{"filler": %d}`, i)}
+	}
+	require.NoError(t, s.Redis.ZAdd(context.Background(), "tw:{ctl}:audit", filler...).Err())
 	first := get[api.Changes](s, "/audit?q=192.0.2")
 	rest := get[api.Changes](s, fmt.Sprint("/audit?q=192.0.2&from=", first.Next))
 	assert.Equal(t, []any{1, "ban.add", 0}, []any{first.Total, rest.Items[0].Action, rest.Next})

@@ -112,11 +112,10 @@ func TestServeStartsItsRedisAgainAndKeepsItPrivate(t *testing.T) {
 	assert.Regexp(t, `(?s)--listen .*"127.0.0.1:7780".*--site-listen .*"127.0.0.1:8080"`, sh.run("tideweir up --help"))
 }
 
-func TestServeSharesARedisWithNoOtherDaemonAndNeverPrintsItsPassword(t *testing.T) {
+func TestServeUsesTheRedisThatItIsGivenAndNeverPrintsItsPassword(t *testing.T) {
 	t.Parallel()
 	s, sh := rig.Start(t, oneRequest), newShell(t)
 	for url, want := range map[string]string{
-		s.RedisServer.URL():                              "another Tideweir daemon",
 		"redis://:hush@" + s.RedisServer.Address():       "WRONGPASS",
 		"redis://:hush@" + s.RedisServer.Address() + "x": "not of the form",
 	} {

@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tideweir/tideweir/daemon/api"
-	"github.com/tideweir/tideweir/daemon/control"
 	"github.com/tideweir/tideweir/daemon/store"
 	"github.com/tideweir/tideweir/test/rig"
 	"github.com/tideweir/tideweir/test/standin"
@@ -119,21 +118,6 @@ func TestLimitsAndBansHoldWhileRedisIsAway(t *testing.T) {
 			assert.Equal(t, 403, node.Get(alice, "/").Status)
 		})
 	}
-}
-
-func TestAnEmptiedRedisLiftsNothingAndIsNotSeededAgain(t *testing.T) {
-	t.Parallel()
-	s, node := guarded(t)
-	s.DaemonLog.Expect(`pausing|reading a feed failed`)
-	require.NoError(t, s.Redis.FlushAll(context.Background()).Err())
-	awaitLine(t, node.Log, `Redis holds no Tideweir data`)
-	awaitLine(t, s.DaemonLog, `no longer in Redis`)
-	stillGuards(t, node)
-	assert.Equal(t, 503, s.Refused(http.MethodGet, "/policy", nil).Status)
-
-	s.StopDaemon()
-	require.ErrorIs(t, s.StartDaemon(), control.ErrDataLost)
-	stillGuards(t, node)
 }
 
 func restartWithoutRedis(s *rig.Stack, node *rig.Node) {

@@ -221,7 +221,7 @@ func (g *gateway) catchUp() {
 	ctx := context.Background()
 	last := g.Redis.XRevRangeN(ctx, llmKeys+"settlements", "+", "-", 1).Val()[0].ID
 	rig.Eventually(g.t, "the daemon has read the settlements", func() bool {
-		return g.Redis.HGet(ctx, "tw:cursors", llmKeys+"settlements").Val() == last
+		return g.Redis.HGet(ctx, "tw:{seen}:cursors", llmKeys+"settlements").Val() == last
 	})
 	g.RunJobs()
 }

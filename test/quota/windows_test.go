@@ -131,7 +131,7 @@ groups: [{name: team, plan: p}]`)
 		":second": time.Second, ":minute": time.Minute, ":hour": time.Hour,
 		":2027-03-10": at("2027-03-11T00:00:00Z").Sub(rig.Epoch), ":2027-03": at("2027-04-01T00:00:00Z").Sub(rig.Epoch),
 	}
-	lasting := []string{"keys", "key-names", "secrets", "quotas", "meters", "settlements"}
+	lasting := []string{"keys", "key-names", "secrets", "quotas", "meters", "settlements", "key-changes", "fence", "position"}
 	counters := 0
 	for _, name := range g.Redis.Keys(t.Context(), llmKeys+"*").Val() {
 		life := g.Redis.PTTL(t.Context(), name).Val()

@@ -26,7 +26,7 @@ func findDaemon(cmd *cobra.Command) (remote.Daemon, error) {
 	daemon.URL = cmp.Or(daemon.URL, contact.URL)
 	// This machine's tokens go to this machine's daemon only.
 	if daemon.URL == contact.URL {
-		daemon.Token = cmp.Or(daemon.Token, contact.Token)
+		daemon.Token, daemon.Certificate = cmp.Or(daemon.Token, contact.Token), contact.Certificate
 	}
 	if daemon.URL == "" {
 		daemon.URL = "http://" + cmp.Or(v.GetString("listen"), instance.DefaultListen)

@@ -29,8 +29,10 @@ func serveCommand() *cobra.Command {
 				log = log.With(slog.String("admin_token_file", daemon.AdminTokenFile))
 			}
 			log.Info("serving", "url", daemon.Contact.URL)
-			if users, err := daemon.Control().Store.Users(cmd.Context()); err == nil && len(users) == 0 {
-				settings.Log.Info("the console has no user yet; log in with the admin token, or run: tideweir users add NAME --role admin")
+			if leader := daemon.Control(); leader != nil {
+				if users, err := leader.Store.Users(cmd.Context()); err == nil && len(users) == 0 {
+					settings.Log.Info("the console has no user yet; log in with the admin token, or run: tideweir users add NAME --role admin")
+				}
 			}
 			<-cmd.Context().Done()
 			return nil

@@ -16,7 +16,6 @@ import (
 	"github.com/tideweir/tideweir/daemon/demo"
 	"github.com/tideweir/tideweir/daemon/instance"
 	"github.com/tideweir/tideweir/daemon/local"
-	"github.com/tideweir/tideweir/daemon/remote"
 	"github.com/tideweir/tideweir/daemon/store"
 	"github.com/tideweir/tideweir/daemon/synthetic"
 )
@@ -84,17 +83,21 @@ func runUp(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer daemon.Stop()
+	leader := daemon.Control()
+	if leader == nil {
+		return errors.New("another Tideweir daemon leads on this Redis; use `tideweir serve` to stand by for it")
+	}
 	var shop *synthetic.Shop
 	if settings.Demo {
-		if shop, err = synthetic.Open(ctx, daemon.Control()); err != nil {
+		if shop, err = synthetic.Open(ctx, leader); err != nil {
 			return err
 		}
 		conf = synthetic.RealIP + conf
 	}
-	if err := fetchBundle(ctx, remote.Daemon(daemon.Contact), site.Bundle); err != nil {
+	if err := fetchBundle(ctx, daemon.Contact, site.Bundle); err != nil {
 		return err
 	}
-	earlier, err := daemon.Control().Store.Nodes(ctx)
+	earlier, err := leader.Store.Nodes(ctx)
 	if err != nil {
 		return err
 	}
@@ -103,18 +106,18 @@ func runUp(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer nginx.Stop()
-	if err := awaitNewNode(ctx, daemon.Control().Store, earlier); err != nil {
+	if err := awaitNewNode(ctx, leader.Store, earlier); err != nil {
 		return err
 	}
 
 	if shop != nil {
 		defer trade(ctx, shop, address)()
 	}
-	users, err := daemon.Control().Store.Users(ctx)
+	users, err := leader.Store.Users(ctx)
 	if err != nil {
 		return err
 	}
-	welcome{daemon: daemon, site: site, dataDir: settings.DataDir, isDemo: isDemo, hasUsers: len(users) > 0, shop: shop}.print(cmd.OutOrStdout())
+	welcome{daemon: daemon, site: site, dataDir: settings.DataDir, isDemo: isDemo, hasUsers: len(users) > 0, hasDemoPlan: leader.Rules().Policy.Plan("demo") != nil, shop: shop}.print(cmd.OutOrStdout())
 	select {
 	case <-ctx.Done():
 		return nil

@@ -12,10 +12,10 @@ import (
 
 // welcome is what `up` prints once everything runs.
 type welcome struct {
-	daemon           *instance.Instance
-	site             local.Site
-	dataDir          string
-	isDemo, hasUsers bool
+	daemon                        *instance.Instance
+	site                          local.Site
+	dataDir                       string
+	isDemo, hasUsers, hasDemoPlan bool
 	// shop is set under --demo.
 	shop *synthetic.Shop
 }
@@ -52,7 +52,7 @@ Try, in another terminal:
   curl -i http://%[1]s/
   curl -H "Authorization: Bearer %[4]s" %[3]s/api/v1/thresholds
 `, w.site.Listen, guarded, w.daemon.Contact.URL, token, login)
-	if w.isDemo && w.daemon.Control().Rules().Policy.Plan("demo") != nil {
+	if w.isDemo && w.hasDemoPlan {
 		fmt.Fprintf(out, `  KEY=$(%[2]s keys create me --plan demo)
   curl -i http://%[1]s/v1/chat/completions -H "Authorization: Bearer $KEY" \
     -d '{"model": "demo", "messages": [{"role": "user", "content": "Hello"}]}'

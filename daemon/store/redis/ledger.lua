@@ -15,27 +15,31 @@ local MAX_COUNTERS, MAX_COUNTERS_IF_FAILED = 20000, 2000
 local METRICS = { "input", "cached", "cache_write", "output", "estimated_input", "estimated_output", "cost" }
 local TOTALS = { "input", "output", "cost" }
 
+---Where a settlement has written, for the daemon's journal.
+---@alias Touched { hour: number, date: string, rows: string[], totals: string[], counters: string[]? }
+
 ---@param amount number
 ---@return string
 local function digits(amount)
   return string.format("%.0f", amount)
 end
 
----@param kind string
----@param entry string
-local function feed(kind, entry)
-  redis.call("XADD", PREFIX .. "settlements", "MAXLEN", "~", FEED_LENGTH, "*", kind, entry)
+---@param ... string fields and their values
+local function feed(...)
+  redis.call("XADD", PREFIX .. "settlements", "MAXLEN", "~", FEED_LENGTH, "*", ...)
 end
 
 ---Keeps the sums of all keys together, and each day's and month's ranking, so that nothing need read every key.
 ---@param call table
 ---@param usage table
 ---@param sign 1|-1
-local function add_to_totals(call, usage, sign)
+---@param touched Touched
+local function add_to_totals(call, usage, sign, touched)
   local page = PREFIX .. "ledger:*:" .. math.floor(call.hour / 86400)
   local counters = redis.call("HLEN", page)
   usage.total_model = usage.total_model or not usage.failed and counters < MAX_COUNTERS and usage.model or ""
   local before, after = call.hour .. "|", "|" .. call.currency .. "||" .. usage.total_model
+  table.insert(touched.totals, after)
   redis.call("HINCRBY", page, before .. "requests" .. after, sign)
   for _, metric in ipairs(TOTALS) do
     if usage[metric] ~= 0 then
@@ -58,7 +62,8 @@ end
 ---@param call table
 ---@param usage table
 ---@param sign 1|-1
-local function add(call, usage, sign)
+---@param touched Touched
+local function add(call, usage, sign, touched)
   local day = math.floor(call.hour / 86400)
   local page = PREFIX .. "ledger:" .. call.key .. ":" .. day
   local counters = redis.call("HLEN", page)
@@ -67,6 +72,7 @@ local function add(call, usage, sign)
     usage.model = counters < most and call.model or ""
   end
   local before, after = call.hour .. "|", "|" .. call.currency .. "|" .. (call.group or "") .. "|" .. usage.model
+  table.insert(touched.rows, after)
   local function count(metric, amount)
     if amount and amount ~= 0 then
       redis.call("HINCRBY", page, before .. metric .. after, digits(sign * amount))
@@ -85,17 +91,21 @@ local function add(call, usage, sign)
     redis.call("EXPIRE", spenders, RETENTION + 86400)
     redis.call("EXPIRE", page, RETENTION + 86400)
   end
-  add_to_totals(call, usage, sign)
+  add_to_totals(call, usage, sign, touched)
 end
 
 ---Records a call's usage, taking back what it was charged before.
 ---@param call table
 ---@param usage table
 function M.record(call, usage)
-  if call.charged then
-    add(call, call.charged, -1)
+  local touched = { hour = call.hour, date = call.date, rows = {}, totals = {}, counters = call.gauges[1] and {} }
+  for i, gauge in ipairs(call.gauges) do
+    touched.counters[i] = gauge.key
   end
-  add(call, usage, 1)
+  if call.charged then
+    add(call, call.charged, -1, touched)
+  end
+  add(call, usage, 1, touched)
 
   local estimated_input = (usage.estimated_input or 0) > 0
   local entry = cjson.encode({
@@ -111,7 +121,7 @@ function M.record(call, usage)
     redis.call("RPOP", recent)
   end
   redis.call("EXPIRE", recent, RECENT_RETENTION)
-  feed("call", entry)
+  feed("call", entry, "touched", cjson.encode(touched))
 end
 
 ---@param id string

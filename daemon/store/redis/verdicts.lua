@@ -1,7 +1,7 @@
 -- Writes verdicts, both whole for the daemon and in short for the edges: a full set, and a numbered log
 -- in which an edge can tell that it has missed something. An empty record deletes.
 
-local meta, records, edge_set, edge_log, expiry, bans, allows, crawlers = unpack(KEYS)
+local records, meta, edge_set, edge_log, expiry, bans, allows, crawlers = unpack(KEYS)
 local indexes = { b = bans, d = bans, a = allows, c = crawlers }
 local LOG_LENGTH = 100000
 
