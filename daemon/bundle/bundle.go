@@ -61,6 +61,11 @@ func Write(w io.Writer, folder string, settings Settings) error {
 			return add(under+name, 0o644, edit(content))
 		})
 	}
+	for name, content := range settings.files(folder) {
+		if err := add(name, 0o644, content); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		addAll(nginx.Includes, "", func(conf []byte) []byte { return bytes.ReplaceAll(conf, []byte(defaultPath), []byte(folder)) }),
 		addAll(lua.Modules, "lua/", bytes.Clone),

@@ -5,17 +5,17 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tideweir/tideweir/daemon/bundle"
+	"github.com/tideweir/tideweir/daemon/redisurl"
 )
 
 func TestABrokenDownloadWritesNothing(t *testing.T) {
 	t.Parallel()
 	folder := filepath.Join(t.TempDir(), "tideweir")
-	settings, err := bundle.NewSettings("test", &redis.Options{Addr: "127.0.0.1:6379"})
+	settings, err := bundle.NewSettings("test", redisurl.Target{Addresses: []string{"127.0.0.1:6379"}})
 	require.NoError(t, err)
 	var archive bytes.Buffer
 	require.NoError(t, bundle.Write(&archive, folder, settings))

@@ -2,13 +2,19 @@ package doctor
 
 import (
 	"context"
-	"time"
+	"slices"
+	"strings"
 
+	"github.com/tideweir/tideweir/daemon/redisurl"
 	"github.com/tideweir/tideweir/daemon/store"
+	"github.com/tideweir/tideweir/daemon/store/acl"
 )
 
-// ExamineRedis checks that the Redis at a URL keeps what it is given. The URL is empty if it is not known here.
-func ExamineRedis(ctx context.Context, url string) []Finding {
+const checkEdgeUser Check = "edge_user"
+
+// ExamineRedis checks that each server of the Redis at a URL keeps what it is given, and trusts the nodes no
+// further than they need. The URLs are empty if they are not known here.
+func ExamineRedis(ctx context.Context, url, edgeURL string) []Finding {
 	if url == "" {
 		return []Finding{checkRedis.found(Skipped, "the settings here name no Redis").fix(
 			"run tideweir doctor beside the daemon too, or set TIDEWEIR_REDIS_URL")}
@@ -17,13 +23,68 @@ func ExamineRedis(ctx context.Context, url string) []Finding {
 	if err != nil {
 		return []Finding{checkRedis.found(Fault, "%v", err).fix("start Redis, or correct redis_url")}
 	}
-	defer data.Close()
-	asked := time.Now()
-	server, err := data.Server(ctx)
+	data.Close()
+	target, _ := redisurl.Parse(url)
+	edge, err := redisurl.Parse(edgeURL)
 	if err != nil {
-		return []Finding{checkRedis.found(Warning, "Redis does not tell its settings: %v", err).fix("allow its user INFO and TIME")}
+		return []Finding{checkRedis.found(Fault, "%v", err).fix("correct edge_redis_url")}
 	}
-	return []Finding{examinePersistence(server), examineEviction(server), examineClock("Redis's", server.Time, asked, time.Now())}
+	servers, err := store.Servers(ctx, target)
+	var findings []Finding
+	if err != nil {
+		findings = append(findings, checkRedis.found(Warning, "Redis does not list its servers: %v", err).fix("give its users the lines of tideweir redis-users"))
+	}
+	// The nodes' address may not be one that this machine reaches.
+	asEdge := target
+	asEdge.Login = edge.Login
+	for _, server := range servers {
+		for _, finding := range examineServer(ctx, server, asEdge) {
+			if len(servers) > 1 && finding.Level != OK {
+				finding.Message = server.Address + ": " + finding.Message
+			}
+			findings = append(findings, finding)
+		}
+	}
+	return withoutRepeats(findings)
+}
+
+// withoutRepeats says once that a check went well, and only if it did so on every server.
+func withoutRepeats(findings []Finding) (kept []Finding) {
+	for _, f := range findings {
+		failed := slices.ContainsFunc(findings, func(other Finding) bool { return other.Check == f.Check && other.Level != OK })
+		if f.Level != OK || !failed && !slices.Contains(kept, f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+func examineServer(ctx context.Context, server store.Server, asEdge redisurl.Target) []Finding {
+	if server.Err != nil {
+		return []Finding{checkRedis.found(Warning, "Redis does not tell its settings: %v", server.Err).fix("start it, or allow its user INFO and TIME")}
+	}
+	if err := server.Unsuited(asEdge.Topology); err != nil {
+		return []Finding{checkRedis.found(Fault, "%v", err).fix("correct redis_url")}
+	}
+	return []Finding{
+		examinePersistence(server), examineEviction(server), examineEdgeUser(ctx, asEdge, server.Address),
+		examineClock("Redis's", server.Time, server.Asked, server.Answered),
+	}
+}
+
+func examineEdgeUser(ctx context.Context, asEdge redisurl.Target, address string) Finding {
+	const fix = "give edge_redis_url a user of its own, and every Redis server the lines that tideweir redis-users prints"
+	client := asEdge.ServerClient(address)
+	defer client.Close()
+	switch lacks, exceeds, err := acl.CheckEdge(ctx, client); {
+	case err != nil:
+		return checkEdgeUser.found(Fault, "the nodes' user cannot work: %v", err).fix(fix)
+	case len(lacks) > 0:
+		return checkEdgeUser.found(Fault, "the nodes' user is denied %s", strings.Join(lacks, ", ")).fix(fix)
+	case len(exceeds) > 0:
+		return checkEdgeUser.found(Warning, "with the settings here, whoever has a bundle may run %s", exceeds[0]).fix(fix)
+	}
+	return checkEdgeUser.found(OK, "the nodes' user cannot change the policy, keys or users")
 }
 
 func examinePersistence(server store.Server) Finding {
@@ -44,7 +105,7 @@ func examineEviction(server store.Server) Finding {
 		return checkEviction.found(OK, "Redis evicts nothing")
 	case server.EvictionPolicy == "":
 		return checkEviction.found(Skipped, "Redis does not tell its maxmemory-policy")
-	case !server.MemoryCapped:
+	case !server.Evicts():
 		return checkEviction.found(Warning, "with maxmemory-policy %s, Redis will drop data once it has a maxmemory", server.EvictionPolicy).fix(fix)
 	}
 	return checkEviction.found(Fault, "with maxmemory-policy %s, Redis drops Tideweir's data when it is full", server.EvictionPolicy).fix(fix)

@@ -3,12 +3,14 @@ package instance
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/access"
 	"github.com/tideweir/tideweir/daemon/bundle"
 	"github.com/tideweir/tideweir/daemon/local"
+	"github.com/tideweir/tideweir/daemon/redisurl"
 	"github.com/tideweir/tideweir/daemon/store"
 )
 
@@ -17,51 +19,73 @@ type RedisSettings struct {
 	URL, EdgeURL string
 	// Port is the private Redis's; 0 keeps the one that it had, or picks one.
 	Port int
+	// Listen is where edges on other hosts are admitted to the private Redis, and Advertise is how they reach that.
+	Listen, Advertise string
 }
 
 // openRedis connects the daemon, and says how the edges connect.
 func (i *Instance) openRedis(ctx context.Context, dir dataDir, s Settings) (data *store.Store, edge bundle.Settings, err error) {
+	if err := s.Redis.checkGate(); err != nil {
+		return nil, edge, err
+	}
 	if s.Redis.URL == "" {
-		if s.Redis.URL, err = i.startPrivateRedis(ctx, dir, s); err != nil {
+		if err := i.startPrivateRedis(ctx, dir, s); err != nil {
 			return nil, edge, err
 		}
 	}
-	edgeRedis, err := store.ParseURL(cmp.Or(s.Redis.EdgeURL, s.Redis.URL))
+	url, edgeURL := s.Redis.URLs(string(dir))
+	target, err := redisurl.Parse(url)
 	if err != nil {
+		return nil, edge, fmt.Errorf("redis_url: %w", err)
+	}
+	edgeTarget, err := redisurl.Parse(edgeURL)
+	if err != nil {
+		return nil, edge, fmt.Errorf("edge_redis_url: %w", err)
+	}
+	if s.Redis.Listen != "" {
+		if edgeTarget, err = i.openGate(dir, s.Redis, edgeTarget); err != nil {
+			return nil, edge, err
+		}
+	}
+	if edge, err = bundle.NewSettings(s.Version, edgeTarget); err != nil {
 		return nil, edge, err
 	}
-	if edge, err = bundle.NewSettings(s.Version, edgeRedis); err != nil {
+	if err := checkFitness(ctx, target, s.Log); err != nil {
 		return nil, edge, err
 	}
-	if data, err = store.Open(ctx, s.Redis.URL); err != nil {
+	if data, err = store.Open(ctx, url); err != nil {
 		return nil, edge, err
 	}
 	i.onStop(func() { data.Close() })
+	if edgeTarget.Login == target.Login {
+		s.Log.Warn("bundles hold the daemon's own Redis login, so any node could change the policy, keys and users; " +
+			"set edge_redis_url, and see tideweir redis-users")
+	}
 	return data, edge, nil
 }
 
-// startPrivateRedis returns the URL of a Redis in the data folder. Its port and password are kept there,
+// startPrivateRedis runs a Redis in the data folder. Its port and password are kept there,
 // because bundles hold them.
-func (i *Instance) startPrivateRedis(ctx context.Context, dir dataDir, s Settings) (string, error) {
+func (i *Instance) startPrivateRedis(ctx context.Context, dir dataDir, s Settings) error {
 	redis := local.Redis{Dir: dir.path("redis"), Password: access.NewSecret("")}
 	if err := dir.readJSON(redisFile, &redis); err != nil {
-		return "", err
+		return err
 	}
 	if redis.Port = cmp.Or(s.Redis.Port, redis.Port); redis.Port == 0 {
 		var err error
 		if redis.Port, err = firstRedisPort(s.Listen); err != nil {
-			return "", err
+			return err
 		}
 	}
 	if err := dir.writeJSON(redisFile, redis); err != nil {
-		return "", err
+		return err
 	}
 	process, err := redis.Start(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
 	i.background(func(ctx context.Context) { watchRedis(ctx, redis, process, s.Log) })
-	return redis.URL(), nil
+	return nil
 }
 
 // DefaultListen is the API's address unless the settings give another.

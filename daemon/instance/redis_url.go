@@ -1,12 +1,17 @@
 package instance
 
-import "github.com/tideweir/tideweir/daemon/local"
+import (
+	"cmp"
 
-// PrivateRedisURL returns the URL of a data folder's private Redis, or "" if there is none that this user may know of.
-func PrivateRedisURL(dir string) string {
-	var redis local.Redis
-	if err := dataDir(dir).readJSON(redisFile, &redis); err != nil || redis.Port == 0 {
-		return ""
+	"github.com/tideweir/tideweir/daemon/local"
+)
+
+// URLs returns the daemon's and the edges' way to Redis, as the settings or else a data folder's private Redis give
+// them. They are empty if there is no Redis that this user may know of.
+func (s RedisSettings) URLs(dir string) (daemon, edge string) {
+	var private local.Redis
+	if s.URL == "" && dataDir(dir).readJSON(redisFile, &private) == nil && private.Port != 0 {
+		return private.URL(), cmp.Or(s.EdgeURL, private.EdgeURL())
 	}
-	return redis.URL()
+	return s.URL, cmp.Or(s.EdgeURL, s.URL)
 }

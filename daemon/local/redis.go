@@ -3,11 +3,16 @@ package local
 import (
 	"bufio"
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/tideweir/tideweir/daemon/store/acl"
 )
 
 // Redis is a private redis-server: on loopback, behind a password, with every write kept on disk.
@@ -23,6 +28,21 @@ func (r Redis) Address() string { return fmt.Sprint("127.0.0.1:", r.Port) }
 // URL returns the address with the password.
 func (r Redis) URL() string { return "redis://:" + r.Password + "@" + r.Address() }
 
+// EdgeUser is the name under which edges log in.
+const EdgeUser = "tideweir-edge"
+
+// EdgePassword is derived from the daemon's, and does not give it away.
+func (r Redis) EdgePassword() string {
+	mac := hmac.New(sha256.New, []byte(r.Password))
+	mac.Write([]byte(EdgeUser))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// EdgeURL returns the address with the login of a user who can do an edge's work and no more.
+func (r Redis) EdgeURL() string {
+	return "redis://" + EdgeUser + ":" + r.EdgePassword() + "@" + r.Address()
+}
+
 // Start returns once the server has loaded its data.
 func (r Redis) Start(ctx context.Context) (*Process, error) {
 	program, err := findProgram("redis-server", "redis-server", "valkey-server")
@@ -37,7 +57,8 @@ func (r Redis) Start(ctx context.Context) (*Process, error) {
 	}
 	// In a file, because anyone can read a command line.
 	conf := filepath.Join(r.Dir, "redis.conf")
-	settings := fmt.Appendf(nil, "bind 127.0.0.1\nport %d\nrequirepass %s\nappendonly yes\nsave \"\"\nmaxmemory-policy noeviction\n", r.Port, r.Password)
+	settings := fmt.Appendf(nil, "bind 127.0.0.1\nport %d\nrequirepass %s\nappendonly yes\nsave \"\"\nmaxmemory-policy noeviction\n%s\n",
+		r.Port, r.Password, acl.EdgeUser(EdgeUser, r.EdgePassword()))
 	if err := os.WriteFile(conf, settings, 0o600); err != nil {
 		return nil, err
 	}
@@ -48,7 +69,7 @@ func (r Redis) Start(ctx context.Context) (*Process, error) {
 	defer log.Close()
 	process, err := start(ctx, log, r.answers, program, conf, "--dir", r.Dir)
 	if err != nil {
-		return nil, fmt.Errorf("%w; see %s", err, log.Name())
+		return nil, fmt.Errorf("%w; it must be Redis 7 or later, or Valkey; see %s", err, log.Name())
 	}
 	return process, nil
 }

@@ -1,30 +1,91 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/tideweir/tideweir/daemon/redisurl"
 )
 
-// Server is how Redis itself is set up.
+// RedisTime reads the clock that the fleet keeps. In a Cluster, that is the clock of the node with the meta key.
+func (s *Store) RedisTime(ctx context.Context) (time.Time, error) {
+	cluster, ok := s.redis.(*redis.ClusterClient)
+	if !ok {
+		return s.redis.Time(ctx).Result()
+	}
+	node, err := cluster.MasterForKey(ctx, metaKey)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return node.Time(ctx).Result()
+}
+
+// Server is how one of Redis's servers is set up.
 type Server struct {
+	Address string
+	// Err is why the rest is unknown.
+	Err error
+
+	Version                 string
+	Topology                redisurl.Topology
 	Time                    time.Time
+	Asked, Answered         time.Time
 	AppendOnly, WriteFailed bool
 	MemoryCapped            bool
 	EvictionPolicy          string
 }
 
-// Server asks with INFO, because hosted Redis often forbids CONFIG.
-func (s *Store) Server(ctx context.Context) (Server, error) {
-	info, err := s.redis.(*redis.Client).InfoMap(ctx).Result()
-	if err != nil {
-		return Server{}, err
+// Servers asks each server, replicas too, since any of them may become a primary.
+func Servers(ctx context.Context, target redisurl.Target) ([]Server, error) {
+	addresses, err := target.Servers(ctx)
+	servers := make([]Server, len(addresses))
+	for i, address := range addresses {
+		servers[i].Address = address
+		servers[i].Err = servers[i].ask(ctx, target)
 	}
-	disk, memory := info["Persistence"], info["Memory"]
-	now, err := s.redis.Time(ctx).Result()
-	return Server{
-		Time: now, AppendOnly: disk["aof_enabled"] == "1", WriteFailed: disk["aof_last_write_status"] == "err",
-		MemoryCapped: memory["maxmemory"] != "0", EvictionPolicy: memory["maxmemory_policy"],
-	}, err
+	return servers, err
+}
+
+// ask uses INFO, because hosted Redis often forbids CONFIG.
+func (s *Server) ask(ctx context.Context, target redisurl.Target) error {
+	client := target.ServerClient(s.Address)
+	defer client.Close()
+	info, err := client.InfoMap(ctx).Result()
+	if err != nil {
+		return err
+	}
+	server, disk, memory := info["Server"], info["Persistence"], info["Memory"]
+	s.Version, s.Topology = server["redis_version"], redisurl.Topology(cmp.Or(server["redis_mode"], server["server_mode"]))
+	if s.Topology == redisurl.Sentinel {
+		return nil
+	}
+	s.AppendOnly, s.WriteFailed = disk["aof_enabled"] == "1", disk["aof_last_write_status"] == "err"
+	s.MemoryCapped, s.EvictionPolicy = memory["maxmemory"] != "0", memory["maxmemory_policy"]
+	s.Asked = time.Now()
+	s.Time, err = client.Time(ctx).Result()
+	s.Answered = time.Now()
+	return err
+}
+
+// Evicts reports whether the server drops keys when it is full. A volatile-* policy does too: the ledger expires.
+func (s Server) Evicts() bool {
+	return s.MemoryCapped && s.EvictionPolicy != "" && s.EvictionPolicy != "noeviction"
+}
+
+// Unsuited says why the server is not one that a URL of some topology can use, or returns nil.
+func (s Server) Unsuited(named redisurl.Topology) error {
+	digits, _, _ := strings.Cut(s.Version, ".")
+	if major, err := strconv.Atoi(digits); err == nil && major < 7 {
+		return fmt.Errorf("%s runs Redis %s; Tideweir needs Redis 7 or later, or Valkey", s.Address, s.Version)
+	}
+	if s.Topology != named && (s.Topology == redisurl.Cluster || s.Topology == redisurl.Sentinel) {
+		return fmt.Errorf("%[1]s runs in %[2]s mode, so the Redis URL must begin with redis+%[2]s:// or rediss+%[2]s://", s.Address, s.Topology)
+	}
+	return nil
 }

@@ -31,6 +31,7 @@ func admit(t *testing.T) patient {
 	return patient{s, t, []string{
 		"PATH=/usr/bin:/bin", "TIDEWEIR_DATA_DIR=" + t.TempDir(),
 		"TIDEWEIR_URL=" + s.API.URL, "TIDEWEIR_TOKEN=" + s.API.Token, "TIDEWEIR_REDIS_URL=" + s.RedisServer.URL(),
+		"TIDEWEIR_EDGE_REDIS_URL=" + s.RedisServer.EdgeURL(),
 	}}
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tideweir/tideweir/daemon/doctor"
-	"github.com/tideweir/tideweir/daemon/instance"
 )
 
 // doctorPatience is how long Nginx, the daemon and Redis each have to answer.
@@ -61,7 +59,8 @@ func runDoctor(s session) error {
 		return doctor.ExamineFleet(ctx, daemon)
 	})
 	examine(func(ctx context.Context) []doctor.Finding {
-		return doctor.ExamineRedis(ctx, cmp.Or(v.GetString("redis_url"), instance.PrivateRedisURL(v.GetString("data_dir"))))
+		url, edgeURL := redisSettings(v).URLs(v.GetString("data_dir"))
+		return doctor.ExamineRedis(ctx, url, edgeURL)
 	})
 	return printFindings(s, findings)
 }

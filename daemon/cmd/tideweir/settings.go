@@ -19,8 +19,8 @@ import (
 
 // Secrets have no flag, because anyone on the machine can read a command line.
 var settingNames = []string{
-	"listen", "tls_cert", "tls_key", "advertise_url", "data_dir", "redis_url", "edge_redis_url", "redis_port", "resolver", "admin_token",
-	"url", "token", "site_listen", "upstream",
+	"listen", "tls_cert", "tls_key", "advertise_url", "data_dir", "redis_url", "edge_redis_url", "redis_port", "redis_listen",
+	"redis_advertise", "resolver", "admin_token", "url", "token", "site_listen", "upstream",
 }
 
 func defaultDataDir() string {
@@ -84,13 +84,22 @@ func addDaemonFlags(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().String("edge-redis-url", "", "how Nginx reaches Redis, if that differs")
 	cmd.Flags().String("resolver", "", "name server that verifies crawlers, such as 127.0.0.1:53 (default: the system's)")
 	cmd.Flags().Int("redis-port", 0, "port of the private Redis (default: the one it had, at first 7781)")
+	cmd.Flags().String("redis-listen", "", "address at which nodes on other hosts reach the private Redis, over TLS")
+	cmd.Flags().String("redis-advertise", "", "that address as the nodes know it (default: --redis-listen)")
 	return cmd
+}
+
+func redisSettings(v *viper.Viper) instance.RedisSettings {
+	return instance.RedisSettings{
+		URL: v.GetString("redis_url"), EdgeURL: v.GetString("edge_redis_url"),
+		Port: v.GetInt("redis_port"), Listen: v.GetString("redis_listen"), Advertise: v.GetString("redis_advertise"),
+	}
 }
 
 func daemonSettings(cmd *cobra.Command, v *viper.Viper) instance.Settings {
 	return instance.Settings{
 		Listen: v.GetString("listen"), DataDir: v.GetString("data_dir"), AdminToken: v.GetString("admin_token"),
-		Redis:   instance.RedisSettings{URL: v.GetString("redis_url"), EdgeURL: v.GetString("edge_redis_url"), Port: v.GetInt("redis_port")},
+		Redis:   redisSettings(v),
 		TLSCert: v.GetString("tls_cert"), TLSKey: v.GetString("tls_key"), AdvertiseURL: v.GetString("advertise_url"),
 		Resolver: v.GetString("resolver"),
 		Version:  version, FirstPolicy: []byte("{}\n"), Now: time.Now, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),

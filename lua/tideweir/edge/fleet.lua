@@ -15,12 +15,12 @@ local LONGEST_OVERSHOOT = 0.5
 local SCRIPT = [[
 local clock = redis.call("TIME")
 local now = clock[1] - 1798761600 + clock[2] / 1e6
-redis.call("ZADD", KEYS[1], now, ARGV[1])
-redis.call("ZREMRANGEBYSCORE", KEYS[1], "-inf", now - 10)
-redis.call("EXPIRE", KEYS[1], 60)
-local reply = { redis.call("ZCARD", KEYS[1]) }
+redis.call("ZADD", KEYS[2], now, ARGV[1])
+redis.call("ZREMRANGEBYSCORE", KEYS[2], "-inf", now - 10)
+redis.call("EXPIRE", KEYS[2], 60)
+local reply = { redis.call("ZCARD", KEYS[2]) }
 for i = 2, #ARGV, 4 do
-  local key, seconds = KEYS[1] .. ARGV[i], tonumber(ARGV[i + 1])
+  local key, seconds = KEYS[2] .. ARGV[i], tonumber(ARGV[i + 1])
   local full_at = math.max(tonumber(redis.call("GET", key)) or -math.huge, now - ARGV[i + 2])
   if seconds ~= 0 then
     full_at = math.min(full_at + seconds, now + ARGV[i + 3])
@@ -47,7 +47,7 @@ function M.share()
     args[4 * i - 2], args[4 * i - 1], args[4 * i], args[4 * i + 1] = taking.key, taking.seconds, taking.age, most
   end
   called_at = now
-  local reply, err = redis.call("eval", SCRIPT, 1, keys.BUCKETS, unpack(args))
+  local reply, err = redis.call("eval", SCRIPT, 2, keys.RATES, keys.BUCKETS, unpack(args))
   if reply == false then
     error(err, 0)
   elseif not reply then

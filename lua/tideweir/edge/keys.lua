@@ -1,4 +1,4 @@
--- The Redis keys that an edge uses. The daemon's daemon/store owns them.
+-- The Redis keys that an edge uses. The daemon's daemon/store owns them, and its acl package lets edges at them.
 
 return {
   META = "tw:{ctl}:meta",
@@ -10,7 +10,9 @@ return {
   BUCKETS = "tw:{rate}:buckets",
   EVENTS = "tw:events",
   ACTIVITY = "tw:activity",
-  ANSWER = "tw:answer:",
+  ANSWER = "tw:answer:{answer}",
   NODES = "tw:nodes",
-  CALLS = "tw:{llm}:quotas",
+  -- These never exist. They pick the Cluster slot of a script.
+  CALLS = "tw:{llm}:absent",
+  RATES = "tw:{rate}:absent",
 }
