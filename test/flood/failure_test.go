@@ -161,10 +161,7 @@ func TestTheOffSwitchNeedsNeitherDaemonNorRedis(t *testing.T) {
 func shrink(t *testing.T, s *rig.Stack, node *rig.Node, dict string) {
 	t.Helper()
 	node.Stop()
-	file := filepath.Join(node.Bundle, "shared.conf")
-	conf, err := os.ReadFile(file)
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(file, regexp.MustCompile(dict+` +\w+;`).ReplaceAll(conf, []byte(dict+" 128k;")), 0o644))
+	node.Resize(dict, "128k")
 	node.Start()
 	s.Sync()
 }
