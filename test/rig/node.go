@@ -68,7 +68,7 @@ type Node struct {
 func (s *Stack) Nginx(conf Conf) *Node {
 	t := s.t
 	t.Helper()
-	n := &Node{stack: s, Dir: OpenDir(t), Log: newLog(t, "Nginx", `is buffered to a temporary file`)}
+	n := &Node{stack: s, Dir: OpenDir(t), Log: newLog(t, "Nginx", `is buffered to a temporary file|"listen ... http2" directive is deprecated`)}
 	n.Bundle = filepath.Join(n.Dir, "tideweir")
 	archive := s.Do(http.MethodGet, "/bundle.tar.gz?path="+url.QueryEscape(n.Bundle), nil)
 	require.NoError(t, bundle.Unpack(bytes.NewReader(archive), n.Bundle))
