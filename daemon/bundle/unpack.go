@@ -7,73 +7,50 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 )
 
-// Unpack writes a bundle into folder, leaving other files there alone. It reads the whole archive first,
-// so a broken download changes nothing.
-func Unpack(r io.Reader, folder string) error {
+// maxUnpacked is some twenty times a bundle's size.
+const maxUnpacked = 16 << 20
+
+type file struct {
+	content string
+	mode    fs.FileMode
+}
+
+// contents holds a bundle's files by their paths.
+type contents map[string]file
+
+// unpack reads a whole archive before anything is written, so a broken download changes nothing.
+func unpack(r io.Reader) (contents, error) {
 	zipped, err := gzip.NewReader(r)
 	if err != nil {
-		return fmt.Errorf("reading the bundle: %w", err)
+		return nil, err
 	}
-	files := map[*tar.Header][]byte{}
-	for archive := tar.NewReader(zipped); ; {
+	files, plain := contents{}, io.LimitReader(zipped, maxUnpacked)
+	for archive := tar.NewReader(plain); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if err == nil {
-			files[header], err = io.ReadAll(archive)
-		}
 		if err != nil {
-			return fmt.Errorf("reading the bundle: %w", err)
+			return nil, err
 		}
+		if header.Typeflag != tar.TypeReg || !fs.ValidPath(header.Name) || !isLinked(header.Name) {
+			return nil, fmt.Errorf("%q has no place in a bundle", header.Name)
+		}
+		content, err := io.ReadAll(archive)
+		if err != nil {
+			return nil, err
+		}
+		files[header.Name] = file{string(content), header.FileInfo().Mode().Perm()}
 	}
-
 	// The checksum comes after the archive's end.
-	if _, err := io.Copy(io.Discard, zipped); err != nil {
-		return fmt.Errorf("reading the bundle: %w", err)
+	if _, err := io.Copy(io.Discard, plain); err != nil {
+		return nil, err
 	}
-
-	if err := makeFolder(folder); err != nil {
-		return err
+	if _, ok := files[SettingsFile]; !ok {
+		return nil, fmt.Errorf("it has no %s", path.Base(SettingsFile))
 	}
-	root, err := os.OpenRoot(folder)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for header, content := range files {
-		if err := replace(root, header.Name, content, header.FileInfo().Mode().Perm()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// makeFolder overrules the umask for a new folder, because Nginx's workers look in it for the off switch.
-func makeFolder(folder string) error {
-	if _, err := os.Stat(folder); err == nil {
-		return nil
-	}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return err
-	}
-	return os.Chmod(folder, 0o755)
-}
-
-// replace goes through a new file, so that the mode holds whatever the old one's was.
-func replace(root *os.Root, name string, content []byte, mode fs.FileMode) error {
-	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return err
-	}
-	if err := root.RemoveAll(name + ".new"); err != nil {
-		return err
-	}
-	if err := root.WriteFile(name+".new", content, mode); err != nil {
-		return err
-	}
-	return root.Rename(name+".new", name)
+	return files, nil
 }

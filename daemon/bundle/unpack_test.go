@@ -24,7 +24,8 @@ func TestABrokenDownloadWritesNothing(t *testing.T) {
 	badChecksum[len(whole)-8]++
 
 	for _, broken := range [][]byte{nil, whole[:len(whole)/2], badChecksum} {
-		require.ErrorContains(t, bundle.Unpack(bytes.NewReader(broken), folder), "reading the bundle")
+		_, err := bundle.Install(bytes.NewReader(broken), folder)
+		require.ErrorContains(t, err, "reading the bundle")
 		assert.NoDirExists(t, folder)
 	}
 }

@@ -112,7 +112,7 @@ func examineDicts(nodes []api.NodeState) []Finding {
 				level, loss = Fault, grave
 			}
 			found = append(found, checkDicts.found(level, "%s of %s is %d%% full; once it is full, %s", dict.Name, nameOf(node), percent, loss).fix(
-				"set `lua_shared_dict %s %dm;` or more in its shared.conf, and reload Nginx", dict.Name, max(2*dict.Capacity>>20, 1)))
+				"set `lua_shared_dict %s %dm;` or more in its sizes.conf, and reload Nginx", dict.Name, max(2*dict.Capacity>>20, 1)))
 		}
 	}
 	return checkDicts.orElse(found, fmt.Sprintf("every shared dict is under %d%% full", fullPercent))

@@ -18,7 +18,7 @@ var (
 	emergency   = regexp.MustCompile(`\[emerg\] (?:\d+#\d+: )?(.*)`)
 	testedFile  = regexp.MustCompile(`configuration file (.+) test is successful`)
 	lacksLua    = regexp.MustCompile(`unknown directive "(lua_|\w+_by_lua)|dlopen\(\) ".*(lua|ndk)\w*_module`)
-	misplaced   = regexp.MustCompile(`(not allowed here|duplicate|already (defined|declared)).* in .*/(http|shared|guard|llm|llm-proxy)\.conf:\d+$`)
+	misplaced   = regexp.MustCompile(`(not allowed here|duplicate|already (defined|declared)).* in .*/(http|shared|sizes|redis-tls|guard|llm|llm-proxy)\.conf:\d+$`)
 	lacksRights = regexp.MustCompile(`Permission denied|Operation not permitted`)
 )
 

@@ -49,15 +49,15 @@ func (r Report) String() string {
 	return text.String()
 }
 
-// Check compiles every Lua file under dir, looks for misused globals, and runs spec/*_spec.lua from specs against
-// the modules in dir. Faults in the code go in the report; an error means that the check could not be made.
+// Check compiles the modules in dir, looks for misused globals, and runs spec/*_spec.lua from specs against
+// them. Faults in the code go in the report; an error means that the check could not be made.
 func Check(dir, specs fs.FS) (Report, error) {
 	var report Report
 	root, err := findRoot(dir)
 	if err != nil {
 		return report, err
 	}
-	if err := report.inspectFiles(dir, root); err != nil {
+	if err := report.inspectFiles(dir, root, root); err != nil {
 		return report, err
 	}
 	modules, err := fs.Sub(dir, root)
@@ -82,8 +82,12 @@ func findRoot(dir fs.FS) (string, error) {
 	return "", ErrNoModules
 }
 
-func (r *Report) inspectFiles(dir fs.FS, root string) error {
-	return fs.WalkDir(dir, ".", func(file string, entry fs.DirEntry, err error) error {
+func (r *Report) inspectFiles(dir fs.FS, root, folder string) error {
+	return fs.WalkDir(dir, folder, func(file string, entry fs.DirEntry, err error) error {
+		// An installed bundle's modules are behind a link, which WalkDir follows only where it starts.
+		if err == nil && entry.Type() == fs.ModeSymlink && file == path.Join(root, path.Dir(entryModule)) {
+			return r.inspectFiles(dir, root, file)
+		}
 		if err != nil || entry.IsDir() || path.Ext(file) != ".lua" {
 			return err
 		}

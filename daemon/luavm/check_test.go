@@ -61,11 +61,13 @@ func TestEverySyntaxErrorAndMisusedGlobalIsReportedWithItsLine(t *testing.T) {
 		"lua/tideweir/edge/d.lua":  "return KEYS",
 		"lua/tideweir/edgy.lua":    "return ngx",
 		"lua/tideweir/redis/e.lua": "print = nil\nfunction leaked() end",
-		"settings.lua":             "return bit",
+		"lua/settings.lua":         "return bit",
+		"bundles/old/a.lua":        "not looked at",
 	}, sources{"spec/a_spec.lua": passingSpec})
 
 	require.False(t, report.OK())
 	require.Equal(t, []string{
+		`lua/settings.lua:1: reads undeclared global "bit"`,
 		`lua/tideweir/a.lua:3: syntax error near "="`,
 		`lua/tideweir/b.lua:2: syntax error at the end of the file`,
 		`lua/tideweir/c.lua:2: no loop to break`,
@@ -75,7 +77,6 @@ func TestEverySyntaxErrorAndMisusedGlobalIsReportedWithItsLine(t *testing.T) {
 		`lua/tideweir/init.lua:4: assigns to global "count": declare it local`,
 		`lua/tideweir/redis/e.lua:1: assigns to global "print": declare it local`,
 		`lua/tideweir/redis/e.lua:2: assigns to global "leaked": declare it local`,
-		`settings.lua:1: reads undeclared global "bit"`,
 	}, problems)
 }
 

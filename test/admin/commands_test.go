@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -97,9 +98,9 @@ func TestTheBundleHidesOnlyItsSettingsWhateverTheUmask(t *testing.T) {
 	sh := remoteShell(t, s)
 	for _, umask := range []string{"000", "077"} {
 		sh.run("umask " + umask + "; tideweir bundle --out " + umask)
-		assert.Equal(t, umask+"/lua/tideweir/settings.lua\n", sh.run("grep -rl "+s.RedisServer.Password+" "+umask))
+		assert.Regexp(t, `^\S+/lua/tideweir/settings.lua\n$`, sh.run("grep -rl "+s.RedisServer.Password+" "+umask))
 		assert.Equal(t, "755\n600\n", sh.run("stat -c %a "+umask+" "+umask+"/lua/tideweir/settings.lua"))
-		assert.Empty(t, sh.run("find "+umask+" -perm /022"))
+		assert.Empty(t, sh.run("find "+umask+" -perm /022 ! -type l"))
 	}
 	assert.Equal(t, "600\n", sh.run("cd 000; touch off; chmod -R a+r .; tideweir bundle --out . >&2; test -e off; stat -c %a lua/tideweir/settings.lua"))
 }
@@ -136,4 +137,16 @@ tideweir check --lua ..`)
 	for _, want := range []string{`edge/keys.lua:1: `, `edge/ticker.lua:1: .*undeclared`, `client_spec.lua: names the same client`} {
 		assert.Regexp(t, want, report)
 	}
+}
+
+func TestADownloadedBundleIsInstalledWithNoDaemon(t *testing.T) {
+	t.Parallel()
+	s, sh := rig.Start(t, `{}`), newShell(t)
+	archive := s.Do(http.MethodGet, "/bundle.tar.gz?path="+sh.home+"/here", nil)
+	require.NoError(t, os.WriteFile(filepath.Join(sh.home, "bundle.tar.gz"), archive, 0o600))
+	assert.Contains(t, sh.fail("tideweir bundle --from bundle.tar.gz --out there"), "fetched for another folder")
+	assert.Contains(t, sh.run("tideweir bundle --from bundle.tar.gz --out here --json"), `"changed":true`)
+	assert.Contains(t, sh.run("tideweir bundle --from bundle.tar.gz --out here"), "has this bundle already")
+	assert.Contains(t, sh.fail("tideweir bundle --back --out here"), "no earlier bundle")
+	assert.Contains(t, sh.run("echo edited >here/guard.conf; tideweir bundle --from bundle.tar.gz --out here; tideweir bundle --back --out here; cat here/guard.conf"), "edited")
 }

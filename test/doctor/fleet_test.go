@@ -56,7 +56,7 @@ func TestADictThatIsTooSmallForTheBans(t *testing.T) {
 	p := admit(t)
 	node := p.Nginx(rig.Conf{})
 	node.Log.Expect("tideweir_verdicts is full")
-	editBundle(t, node, "shared.conf", `tideweir_verdicts \w+`, "tideweir_verdicts 64k")
+	editBundle(t, node, bundle.SizesFile, `tideweir_verdicts \w+`, "tideweir_verdicts 64k")
 	var list strings.Builder
 	for i := range 1000 {
 		fmt.Fprintf(&list, "2001:db8:%x::/64\n", i)
@@ -71,7 +71,7 @@ func TestANodeThatCannotTakeTheLatestPolicy(t *testing.T) {
 	p := admit(t)
 	node := p.Nginx(rig.Conf{})
 	node.Log.Expect("tideweir_state")
-	editBundle(t, node, "shared.conf", `tideweir_state +\w+`, "tideweir_state 128k")
+	editBundle(t, node, bundle.SizesFile, `tideweir_state +\w+`, "tideweir_state 128k")
 	policy := "routes:\n"
 	for i := range 300 {
 		policy += fmt.Sprintf("- {name: r%[1]d, prefix: /%[1]d/}\n", i)

@@ -70,8 +70,7 @@ func (s *Stack) Nginx(conf Conf) *Node {
 	t.Helper()
 	n := &Node{stack: s, Dir: OpenDir(t), Log: newLog(t, "Nginx", `is buffered to a temporary file|"listen ... http2" directive is deprecated`)}
 	n.Bundle = filepath.Join(n.Dir, "tideweir")
-	archive := s.Do(http.MethodGet, "/bundle.tar.gz?path="+url.QueryEscape(n.Bundle), nil)
-	require.NoError(t, bundle.Unpack(bytes.NewReader(archive), n.Bundle))
+	n.FetchBundle()
 	for name, content := range conf.Files {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(n.Dir, name)), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(n.Dir, name), []byte(content), 0o644))
@@ -122,10 +121,18 @@ func (n *Node) Stop() {
 	n.Process.Stop()
 }
 
+// FetchBundle installs the daemon's bundle, for the next Start or Reload.
+func (n *Node) FetchBundle() {
+	n.stack.t.Helper()
+	archive := n.stack.Do(http.MethodGet, "/bundle.tar.gz?path="+url.QueryEscape(n.Bundle), nil)
+	_, err := bundle.Install(bytes.NewReader(archive), n.Bundle)
+	require.NoError(n.stack.t, err)
+}
+
 // Resize sets the size of a shared dict as an operator would, for the next Start or Reload.
 func (n *Node) Resize(dict, size string) {
 	n.stack.t.Helper()
-	file := filepath.Join(n.Bundle, "shared.conf")
+	file := filepath.Join(n.Bundle, bundle.SizesFile)
 	conf, err := os.ReadFile(file)
 	require.NoError(n.stack.t, err)
 	line := regexp.MustCompile(dict + ` +\w+;`)

@@ -42,7 +42,7 @@ function M.refresh()
   local result = pool.follow(store --[[@as CaptchaStore]], list, fetch)
   followed = result ~= "interrupted" and list or nil
   if result == "full" then
-    faults.report("tideweir_captchas is too small to hold every captcha; make it larger in shared.conf")
+    faults.report("tideweir_captchas is too small to hold every captcha; make it larger in sizes.conf")
   end
 end
 
