@@ -29,7 +29,7 @@ func NewSettings(version string, edgeRedis redisurl.Target) (s Settings, err err
 		return s, nil
 	}
 	if edgeRedis.NameForAddresses() == "" {
-		return s, errors.New("Nginx checks a certificate by name, never by IP address; " + //nolint:staticcheck,revive // a proper name
+		return s, errors.New("Nginx checks a certificate by name, never by IP address; " + //nolint:staticcheck // a proper name
 			"put a host name in the nodes' Redis URL, or add ?server_name= with a DNS name from Redis's certificate")
 	}
 	s.authorities, err = edgeRedis.TLS.Authorities()

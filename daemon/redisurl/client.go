@@ -107,7 +107,7 @@ func (t Target) Servers(ctx context.Context) ([]string, error) {
 func (t Target) clusterServers(ctx context.Context, address string) (servers []string, err error) {
 	client := t.ServerClient(address)
 	defer client.Close()
-	ranges, err := client.ClusterSlots(ctx).Result()
+	ranges, err := client.ClusterSlots(ctx).Result() //nolint:staticcheck // the client finds its servers by this command too
 	askedHost, _, _ := net.SplitHostPort(address)
 	for _, slots := range ranges {
 		for _, node := range slots.Nodes {

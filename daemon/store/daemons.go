@@ -40,7 +40,7 @@ func (s *Store) Leader(ctx context.Context) (leader *Daemon, err error) {
 
 // Attend says that a daemon is running. Like Leave, it needs no term.
 func (s *Store) Attend(ctx context.Context, self Daemon) (err error) {
-	if self.Seen, err = s.redis.Time(ctx).Result(); err != nil {
+	if self.Seen, err = s.RedisTime(ctx); err != nil {
 		return err
 	}
 	pipe := s.redis.Pipeline()
@@ -57,7 +57,7 @@ func (s *Store) Leave(ctx context.Context, process string) error {
 
 // Daemons returns those that are running, by host, and forgets the rest.
 func (s *Store) Daemons(ctx context.Context) (running []Daemon, err error) {
-	now, err := s.redis.Time(ctx).Result()
+	now, err := s.RedisTime(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -39,11 +39,8 @@ func (s *Store) Dump(ctx context.Context, add func(backup.Entry) error) error {
 // keysOf lists a part's keys. Watch picks the server that has them.
 func (s *Store) keysOf(ctx context.Context, part string) (keys []string, err error) {
 	err = s.redis.Watch(ctx, func(tx *redis.Tx) error {
-		keys = nil
 		scan := tx.Scan(ctx, 0, part+"*", batchSize).Iterator()
-		for scan.Next(ctx) {
-			keys = append(keys, scan.Val())
-		}
+		keys = slices.Collect(scan.Vals(ctx))
 		// With a key that is not there, this fails if the slot has begun to move, when the list would have gaps.
 		return errors.Join(scan.Err(), tx.Exists(ctx, fenceKey(part), part+"absent").Err())
 	}, fenceKey(part))

@@ -58,7 +58,7 @@ func (f *Feed[T]) Recall(ctx context.Context, span time.Duration, size int, hand
 	if err := f.loadCursor(ctx); err != nil || f.cursor == streamStart {
 		return err
 	}
-	now, err := f.store.redis.Time(ctx).Result()
+	now, err := f.store.timeAt(ctx, f.stream)
 	var entries []redis.XMessage
 	for from, more := f.cursor, true; more && err == nil && size > 0; {
 		var page []redis.XMessage

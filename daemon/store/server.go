@@ -14,12 +14,15 @@ import (
 )
 
 // RedisTime reads the clock that the fleet keeps. In a Cluster, that is the clock of the node with the meta key.
-func (s *Store) RedisTime(ctx context.Context) (time.Time, error) {
+func (s *Store) RedisTime(ctx context.Context) (time.Time, error) { return s.timeAt(ctx, metaKey) }
+
+// timeAt reads the clock of the server that has a key.
+func (s *Store) timeAt(ctx context.Context, key string) (time.Time, error) {
 	cluster, ok := s.redis.(*redis.ClusterClient)
 	if !ok {
 		return s.redis.Time(ctx).Result()
 	}
-	node, err := cluster.MasterForKey(ctx, metaKey)
+	node, err := cluster.MasterForKey(ctx, key)
 	if err != nil {
 		return time.Time{}, err
 	}

@@ -37,7 +37,7 @@ func (s *Store) Close() error { return s.redis.Close() }
 // fleet keeps the daemon's.
 func (s *Store) ShareClock(ctx context.Context, now func() time.Time) error {
 	before := now()
-	theirs, err := s.redis.Time(ctx).Result()
+	theirs, err := s.RedisTime(ctx)
 	trip := now().Sub(before)
 	if err != nil || trip.Abs() > 100*time.Millisecond {
 		return err

@@ -98,7 +98,7 @@ func TestTheBundleHidesOnlyItsSettingsWhateverTheUmask(t *testing.T) {
 	sh := remoteShell(t, s)
 	for _, umask := range []string{"000", "077"} {
 		sh.run("umask " + umask + "; tideweir bundle --out " + umask)
-		assert.Regexp(t, `^\S+/lua/tideweir/settings.lua\n$`, sh.run("grep -rl "+s.RedisServer.Password+" "+umask))
+		assert.Regexp(t, `^\S+/lua/tideweir/settings.lua\n$`, sh.run("grep -rl "+s.RedisServer.EdgePassword()+" "+umask))
 		assert.Equal(t, "755\n600\n", sh.run("stat -c %a "+umask+" "+umask+"/lua/tideweir/settings.lua"))
 		assert.Empty(t, sh.run("find "+umask+" -perm /022 ! -type l"))
 	}

@@ -70,7 +70,8 @@ func Start(t testing.TB, policy string, changes ...func(*Stack, *instance.Settin
 	})
 
 	s.settings = instance.Settings{
-		Listen: Address(FreePort(t)), DataDir: t.TempDir(), Redis: instance.RedisSettings{URL: s.RedisServer.URL()}, AdminToken: access.NewTokenSecret(),
+		Listen: Address(FreePort(t)), DataDir: t.TempDir(), AdminToken: access.NewTokenSecret(),
+		Redis:    instance.RedisSettings{URL: s.RedisServer.URL(), EdgeURL: s.RedisServer.EdgeURL()},
 		Resolver: s.Names.address, Version: "test", FirstPolicy: []byte(policy), Now: s.Now, Log: slog.New(slog.NewTextHandler(s.DaemonLog, nil)),
 	}
 	for _, change := range changes {

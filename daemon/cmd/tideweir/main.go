@@ -41,7 +41,8 @@ func newRoot() *cobra.Command {
 		clientsCommand(), botnetsCommand(), agentsCommand(), profilesCommand(), curbsCommand(), scaleCommand(),
 		keysCommand(), usageCommand(), alertsCommand(), nodesCommand(), usersCommand(), tokensCommand(), auditCommand(), openAPICommand(),
 		learnCommand(), forgetCommand(), holidaysCommand(), postureCommand(), refusalsCommand(), trialCommand(),
-		replayCommand(), backtestCommand(), reportCommand(), doctorCommand(), daemonsCommand(), backupCommand(), restoreCommand(), demoUpstreamCommand(),
+		replayCommand(), backtestCommand(), reportCommand(), doctorCommand(), daemonsCommand(), backupCommand(), restoreCommand(),
+		redisUsersCommand(), demoUpstreamCommand(),
 	)
 	return root
 }

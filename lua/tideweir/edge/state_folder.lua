@@ -20,6 +20,7 @@ local function make(folder, mode)
 end
 
 local inner = outer .. "/workers"
+---@diagnostic disable-next-line: param-type-mismatch -- "e" is the C library's: close on exec
 local opened = make(outer, "700") and make(inner, "777") and io.open(inner, "re")
 
 local M = {}

@@ -273,6 +273,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/backups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["post-backups"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/ban-imports": {
         parameters: {
             query?: never;
@@ -492,6 +508,22 @@ export interface paths {
         put?: never;
         post?: never;
         delete: operations["delete-curbs-by-id"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/daemons": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-daemons"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1459,6 +1491,13 @@ export interface components {
             tokens?: number;
             type?: string;
         };
+        Daemon: {
+            host: string;
+            id: string;
+            leads: boolean;
+            url: string;
+            version: string;
+        };
         Decision: {
             action: string;
             device?: string;
@@ -1631,6 +1670,10 @@ export interface components {
         };
         ListCurb: {
             items: components["schemas"]["Curb"][];
+            total: number;
+        };
+        ListDaemon: {
+            items: components["schemas"]["Daemon"][];
             total: number;
         };
         ListDemand: {
@@ -2898,6 +2941,31 @@ export interface operations {
             };
         };
     };
+    "post-backups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
     "post-ban-imports": {
         parameters: {
             query?: {
@@ -3336,6 +3404,36 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "get-daemons": {
+        parameters: {
+            query?: {
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListDaemon"];
+                };
             };
             default: {
                 headers: {

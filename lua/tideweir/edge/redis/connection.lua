@@ -106,6 +106,7 @@ local function open(server)
     return connection
   end
   connection:close()
+  ---@cast err string
   return nil, err:find("^no resolver") and err .. "; add a resolver directive to the http block" or err
 end
 

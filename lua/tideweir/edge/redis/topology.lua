@@ -54,7 +54,7 @@ end
 local function ask_sentinel(sentinel)
   local address, err = connection.send(sentinel, false, "sentinel", "get-master-addr-by-name", settings.primary)
   if not address or address == ngx.null then
-    return nil, err or "it watches no primary named " .. settings.primary
+    return nil, err or ("it watches no primary named " .. settings.primary)
   end
   if guides[1] ~= sentinel then
     set_guides({ sentinel }, guides)
