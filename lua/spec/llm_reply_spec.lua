@@ -165,7 +165,7 @@ test("an endless line is passed on, not held", function()
     passed = passed + #replies.feed(reply, piece, false)
   end
   equal(passed, 13 + 50000)
-  equal(reply.scanner.capture.json, nil)
+  equal(reply.scanner.captured, false)
 end)
 
 test("the closing error ends its lines as the stream does", function()

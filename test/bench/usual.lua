@@ -5,15 +5,17 @@ local cjson = require("cjson.safe")
 local redis = require("nginx.redis")
 local settings = require("tideweir.settings").redis
 
+local server = settings.servers[1]
+
 local M = {}
 
 local function add(key, tokens)
   local connection = redis:new()
-  assert(connection:connect(settings.host, settings.port))
+  assert(connection:connect(server.host, server.port))
   if connection:get_reused_times() == 0 then
-    assert(connection:auth(settings.password))
+    assert(connection:auth(unpack(settings.login)))
   end
-  local total = assert(connection:incrby("usual:" .. key, tokens))
+  local total = assert(connection:hincrby("tw:{rate}:usual", key, tokens))
   connection:set_keepalive(60000, 64)
   return total
 end

@@ -87,6 +87,7 @@ func TestBadInputIsRefusedWithItsCauseAndSpendsNothing(t *testing.T) {
 	gemini := func(members, cause string) bad {
 		return bad{geminiPath + ":generateContent", `{"contents":[],` + members + `}`, 400, cause}
 	}
+	long := quoted(strings.Repeat("m", 1000))
 	requireRefusal := func(t *testing.T, c caller, reply rig.Reply, status int, cause string) {
 		t.Helper()
 		require.Equal(t, status, reply.Status, reply.Body)
@@ -128,6 +129,13 @@ func TestBadInputIsRefusedWithItsCauseAndSpendsNothing(t *testing.T) {
 		"a flag in capitals":      with(`"stream":true,"stream_options":{"include_usage":true,"INCLUDE_USAGE":false}`, "'include_usage'"),
 		"a model given twice":     with(`"mod\u0065l":"dear"`, "same name twice"),
 		"text given twice":        {chatPath, chatSaying(`"a long prompt","content":""`), 400, "same name twice"},
+		"long text given twice":   {chatPath, chatSaying(long + `,"content":""`), 400, "same name twice"},
+		"a long name given twice": with(`"x":{`+long+` :1,"\u006d`+long[2:]+` :2}`, "same name twice"),
+		"a very long model":       {chatPath, `{"model":` + long + `,` + hi + `}`, 400, "'model'"},
+		"a fault after long text": {chatPath, `{"x":` + long + `,}`, 400, "at character 1009"},
+		"a bad escape, far in":    {chatPath, `{"x":` + long[:900] + `\x"}`, 400, "invalid escape code at character 906"},
+		"a bad code, far in":      {chatPath, `{"x":` + long[:900] + `\u00g0"}`, 400, "invalid unicode escape code"},
+		"long text cut short":     {chatPath, `{"x":` + long[:900], 400, "not valid JSON"},
 		"both Gemini spellings":   gemini(`"generationConfig":{},"generation_config":{}`, "two spellings"),
 		"a Gemini cap as text":    gemini(`"generation_config":{"max_output_tokens":"9"}`, "'maxOutputTokens'"),
 		"Ollama options as text":  {"/api/generate", `{"model":"cheap","options":"x"}`, 400, "'options'"},

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -43,6 +44,19 @@ func passages(t *testing.T) map[string]string {
 	return byName
 }
 
+// inASCII quotes a text as Python's json does, with an escape for every other character.
+func inASCII(text string) string {
+	var json strings.Builder
+	for _, unit := range utf16.Encode([]rune(quoted(text))) {
+		if unit < 0x80 {
+			json.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&json, `\u%04x`, unit)
+		}
+	}
+	return json.String()
+}
+
 const weatherSchema = `{"type":"object","properties":{"location":{"type":"string","description":"The city and country, such as Lisbon, Portugal"},` +
 	`"unit":{"type":"string","enum":["celsius","fahrenheit"]},"days":{"type":"integer","minimum":1,"maximum":14,` +
 	`"description":"How many days ahead to forecast"}},"required":["location"],"additionalProperties":false}`
@@ -51,15 +65,14 @@ func TestTheEstimateFollowsO200k(t *testing.T) {
 	t.Parallel()
 	g := start(t, usualRoutes+"\nmodels: [{name: sharp, media: {image: 5000}}]", rig.Conf{})
 
-	t.Run("chats", func(t *testing.T) {
-		c := g.caller(t, "roomy")
+	each(t, g, "roomy", map[string]func(string) string{"chats": quoted, "chats in ASCII": inASCII}, func(t *testing.T, c caller, spell func(string) string) {
 		var sum, worst float64
 		all := passages(t)
 		for name, text := range all {
 			// OpenAI's template: three tokens and the role for each message, and three to begin the reply.
 			want := 3 + (4 + tokensIn(t, "You are a helpful assistant.")) + (4 + tokensIn(t, text))
 			got, _ := c.estimate(chatPath, `{"model":"cheap","messages":[{"role":"system","content":"You are a helpful assistant."},`+
-				`{"role":"user","content":[{"type":"text","text":`+quoted(text)+`}]}]}`)
+				`{"role":"user","content":[{"type":"text","text":`+spell(text)+`}]}]}`)
 			off := math.Abs(got-want) / want
 			assert.LessOrEqual(t, off, 0.25, name)
 			sum, worst = sum+off, max(worst, off)
@@ -129,6 +142,8 @@ func TestLargeTextCannotBeHiddenFromTheEstimate(t *testing.T) {
 
 	each(t, g, "roomy", map[string]string{
 		"in small parts":            "[" + strings.Join(pieces, ",") + "]",
+		"in escapes":                `"` + strings.ReplaceAll(text[1:], "e", `\u0065`),
+		"beside a byte of no UTF-8": "[\"\xff0\"," + text + "]",
 		"in a name":                 `"","name":` + text,
 		"in an unknown field":       `"","x":{"y":[` + text + `]}`,
 		"as a type":                 `[{"type":` + text + `}]`,

@@ -1,11 +1,12 @@
 -- Reads a body's fields while following its nesting, for those whose meaning depends on where they stand: tool
 -- calls, which count only outside a history, and fields that are named with their parent.
 
-local closing_quote = require("tideweir.llm.scanner").closing_quote
+local json_text = require("tideweir.json_text")
 local readers = require("tideweir.agent.fields")
 local texts = require("tideweir.agent.text")
 
 local byte, find, min = string.byte, string.find, math.min
+local closing_quote, skip_space = json_text.closing_quote, json_text.skip_space
 local LONGEST_TEXT = texts.LONGEST_TEXT
 
 local QUOTE, COLON, LETTER_U, OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST = byte('":u{}[]', 1, 7)
@@ -40,7 +41,7 @@ end
 ---@return boolean history its value is one
 local function read_field(text, settings, declared, level, first, after)
   local kinds = settings.fields[texts.string_at(text, first)]
-  local colon, code = texts.skip_space(text, after)
+  local colon, code = skip_space(text, after)
   if code ~= COLON or not kinds then
     return false
   end

@@ -4,6 +4,7 @@
 
 local read_nested = require("tideweir.agent.nesting")
 local readers = require("tideweir.agent.fields")
+local skip_space = require("tideweir.json_text").skip_space
 local texts = require("tideweir.agent.text")
 
 local byte, find, max, sub = string.byte, string.find, math.max, string.sub
@@ -127,7 +128,7 @@ end
 ---@param settings AgentSettings
 ---@return Declared
 return function(text, settings)
-  local _, opening = texts.skip_space(text, sub(text, 1, 3) == BYTE_ORDER_MARK and 4 or 1)
+  local _, opening = skip_space(text, sub(text, 1, 3) == BYTE_ORDER_MARK and 4 or 1)
   if opening ~= OPEN_OBJECT and opening ~= OPEN_LIST then
     return {}
   end

@@ -1,8 +1,9 @@
 -- Reads single names and values out of JSON text. It takes whatever a lenient server might.
 
-local closing_quote = require("tideweir.llm.scanner").closing_quote
+local json_text = require("tideweir.json_text")
 
 local byte, find, sub = string.byte, string.find, string.sub
+local closing_quote, skip_space = json_text.closing_quote, json_text.skip_space
 
 local QUOTE, SPACE, OPEN_OBJECT, OPEN_LIST = byte('" {[', 1, 4)
 local ENDS_WORD = { [byte(",")] = true, [byte("}")] = true, [byte("]")] = true }
@@ -30,27 +31,14 @@ function M.string_at(text, first)
 end
 
 ---@param text string
----@param at integer
----@return integer at
----@return integer? code
-function M.skip_space(text, at)
-  local code = byte(text, at)
-  while code and code <= SPACE do
-    at = at + 1
-    code = byte(text, at)
-  end
-  return at, code
-end
-
----@param text string
 ---@param after integer just after a colon
 ---@return string value as a FieldReader takes it
 function M.value_at(text, after)
-  local at, code = M.skip_space(text, after)
+  local at, code = skip_space(text, after)
   if code == QUOTE then
     return (M.string_at(text, at + 1))
   elseif code == OPEN_OBJECT or code == OPEN_LIST then
-    local _, inside = M.skip_space(text, at + 1)
+    local _, inside = skip_space(text, at + 1)
     return ENDS_WORD[inside] and "" or "{"
   end
   local last = at

@@ -33,7 +33,7 @@ function M.flush()
   local gauges, calls = M.gauges(), tallies.take()
   local busy = next(gauges) ~= nil or calls[1] ~= nil
   -- One empty batch says that the last request has ended.
-  if redis.down or not (busy or was_busy or requests[1]) then
+  if redis.is_down(keys.ACTIVITY) or not (busy or was_busy or requests[1]) then
     return
   end
   worker, was_busy = worker or crypto.random_hex(6), busy

@@ -5,6 +5,7 @@ local chat = require("tideweir.llm.api.chat")
 local completions = require("tideweir.llm.api.completions")
 local embeddings = require("tideweir.llm.api.embeddings")
 local gemini = require("tideweir.llm.api.gemini")
+local memo = require("tideweir.llm.memo")
 local ollama = require("tideweir.llm.api.ollama")
 local other = require("tideweir.llm.api.other")
 local responses = require("tideweir.llm.api.responses")
@@ -94,17 +95,27 @@ local READS = { GET = true, HEAD = true, OPTIONS = true, DELETE = true }
 
 local M = { DEFAULT_DIALECT = chat.dialect }
 
----@param path string
----@param headers table
----@return Dialect
-local function guess_dialect(path, headers)
-  if headers["anthropic-version"] then
-    return anthropic.dialect
-  elseif headers["x-goog-api-key"] or path:find("^/v1beta/") then
-    return gemini.dialect
+local MODEL_IN_PATH = { "odels/()[^/:]+():%a+$", "/deployments/()[^/]+()/", "/engines/()[^/]+()/" }
+
+---What a path says by itself.
+---@type fun(uri: string): { match: table?, model: string?, dialect: Dialect, ambiguous: boolean }
+local read_path = memo(function(uri)
+  -- Some servers ignore a path's letter case, doubled slashes and a closing one.
+  local tidy = uri:gsub("//+", "/"):gsub("/$", "")
+  local path = tidy:lower()
+  local said = {
+    ambiguous = (uri:find("[%c%%?#;\\]") or uri:find(" $")) ~= nil,
+    dialect = (path:find("^/v1beta/") and gemini or path:find("^/api/") and ollama or chat).dialect,
+  }
+  for _, entry in ipairs(PATHS) do
+    said.match = said.match or path:find(entry[1]) and entry
   end
-  return path:find("^/api/") and ollama.dialect or chat.dialect
-end
+  for _, pattern in ipairs(MODEL_IN_PATH) do
+    local from, to = path:match(pattern)
+    said.model = said.model or from and tidy:sub(from, to - 1)
+  end
+  return said
+end)
 
 ---@param upgrade string|string[]|nil
 ---@return boolean
@@ -117,7 +128,7 @@ end
 ---@param target string as it was sent
 ---@return boolean
 function M.is_ambiguous(uri, target)
-  if uri:find("[%c%%?#;\\]") or uri:find(" $") then
+  if read_path(uri).ambiguous then
     return true
   elseif target == uri then
     return false
@@ -132,21 +143,15 @@ end
 ---@param headers table
 ---@return Endpoint
 function M.classify(method, uri, has_body, headers)
-  -- Some servers ignore a path's letter case, doubled slashes and a closing one.
-  if uri:find("//", 1, true) or uri:sub(-1) == "/" then
-    uri = uri:gsub("//+", "/"):gsub("/$", "")
-  end
-  local path, match = uri:lower(), nil
-  for _, entry in ipairs(PATHS) do
-    if path:find(entry[1]) then
-      match = entry
-      break
-    end
-  end
+  local path = read_path(uri)
+  local match = path.match
   local api = match and match.api
-  local dialect = api and api.dialect or guess_dialect(path, headers)
+  local vendor = api or headers["anthropic-version"] and anthropic or headers["x-goog-api-key"] and gemini or path
   local reads = READS[method] and not (headers["x-http-method-override"] or headers["x-http-method"])
-  local endpoint = { kind = "other", known = match ~= nil, dialect = dialect, has_body = has_body }
+  local endpoint = {
+    kind = "other", type = "other", known = match ~= nil, dialect = vendor.dialect, has_body = has_body,
+    model = path.model,
+  }
   if method == "GET" and not has_body and names_websocket(headers.upgrade) then
     endpoint.kind, endpoint.flat, endpoint.upgrades = "flat", "realtime", true
   elseif match and (match.free or (reads and not (api and has_body))) then
@@ -160,14 +165,6 @@ function M.classify(method, uri, has_body, headers)
   end
   endpoint.type = endpoint.kind ~= "metered" and (endpoint.flat or endpoint.kind)
     or (endpoint.embeds or api == embeddings) and "embedding" or api == completions and "completion" or "chat"
-  local _, _, from, to = path:find("odels/()[^/:]+():%a+$")
-  if not from then
-    _, _, from, to = path:find("/deployments/()[^/]+()/")
-  end
-  if not from then
-    _, _, from, to = path:find("/engines/()[^/]+()/")
-  end
-  endpoint.model = from and uri:sub(from, to - 1)
   return endpoint
 end
 

@@ -4,8 +4,6 @@
 local fields = require("tideweir.llm.fields")
 local text_tokens = require("tideweir.llm.text_tokens")
 
--- However long the prompt, about this many bytes of it are read.
-local SAMPLE_BYTES = 4096
 local TOKENS_PER_MESSAGE, TOKENS_PER_SCHEMA_FIELD = 3, 1
 local DIGITS_PER_TOKEN = 3
 local DECODED_MB_PER_BYTE = 0.75 / 2 ^ 20
@@ -184,11 +182,12 @@ function walk(tally, value, free_form)
 end
 
 ---@param body table
+---@param escaped table<string, boolean> its strings that were not decoded
 ---@param media table
----@param seed integer? picks the sample of a long prompt
+---@param seed integer picks the sample of a long prompt
 ---@return number text tokens, to which the key's learned correction applies
 ---@return number other tokens: media, token ids, and input that cannot be seen from here
-return function(body, media, seed)
+return function(body, escaped, media, seed)
   local tally = { media = media, texts = {}, bytes = 0, markup = 0, other = 0 }
   for key, value in pairs(body) do
     if not SETTINGS[#key < 32 and fields.fold(key)] then
@@ -196,9 +195,6 @@ return function(body, media, seed)
     end
   end
   local tokens = tally.markup + (body.messages and TOKENS_PER_MESSAGE or 0)
-  local share = math.min(1, SAMPLE_BYTES / math.max(tally.bytes, 1))
-  for _, text in ipairs(tally.texts) do
-    tokens = tokens + text_tokens.count(text, #text * share, seed)
-  end
+    + text_tokens.total(tally.texts, tally.bytes, escaped, seed)
   return math.floor(tokens + 0.5), math.ceil(tally.other)
 end

@@ -1,6 +1,7 @@
 -- Reads the fields of a request that decide what is reserved. Upstreams differ in how they take another
 -- letter case or "5" for 5, so anything that could be read in two ways is refused.
 
+local memo = require("tideweir.llm.memo")
 local null = require("cjson.safe").null
 local reject = require("tideweir.llm.reject")
 
@@ -15,14 +16,9 @@ local function invalid(name, problem)
 end
 
 ---Returns a name as the most lenient upstream would see it. Go's JSON reader even takes ſ for s and K for k.
----@param name string
----@return string
-function M.fold(name)
-  if name:find("[^a-z]") then
-    return (name:lower():gsub("[_-]", ""):gsub("\197\191", "s"):gsub("\226\132\170", "k"))
-  end
-  return name
-end
+M.fold = memo(function(name)
+  return (name:lower():gsub("[_-]", ""):gsub("\197\191", "s"):gsub("\226\132\170", "k"))
+end)
 
 ---Returns a function that picks the named fields out of an object, leaving out nulls. A field may have
 ---several spellings, as in "topK|top_k"; it is returned under the first.
@@ -117,10 +113,14 @@ function M.choices(picked, name)
   return whole(picked, name, 1, MAX_CHOICES) or 1
 end
 
+local is_name = memo(function(text)
+  return #text <= 200 and not text:find("%c")
+end)
+
 ---@param value any
 ---@return string?
 function M.model(value)
-  if value ~= nil and (type(value) ~= "string" or #value > 200 or value:find("%c")) then
+  if value ~= nil and not (type(value) == "string" and is_name(value)) then
     invalid("model", "must be a name of at most 200 bytes")
   end
   return value

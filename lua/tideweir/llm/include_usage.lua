@@ -12,7 +12,6 @@ local FLAG = '"include_usage":true'
 ---@return string json
 local function locate(body, paths)
   local reader = scanner.new(paths, {}, error)
-  reader.spans = {}
   scanner.feed(reader, body, 1)
   return reader.spans.value, reader.found.value
 end

@@ -1,5 +1,6 @@
 -- Counts what a reply reports and the text that it carries, from its lines or from pieces of its JSON.
 
+local closing_quote = require("tideweir.json_text").closing_quote
 local output = require("tideweir.llm.output")
 local scanner = require("tideweir.llm.scanner")
 
@@ -45,7 +46,7 @@ function M.new(api, format)
     end
   end
   return {
-    api = api, format = format, keys = prepared[names], reported = {}, output = output.new(),
+    api = api, format = format, keys = prepared[names], reported = {}, output = output.new(format == "json"),
     covered = 0, checked_at = 0, limit = math.huge, text_offset = 0, documents = 0, finished = false,
   }
 end
@@ -160,7 +161,7 @@ local function count_text(meter, line, needle, from)
     return nil
   end
   local value = value_at(line, last + 1)
-  local quote = byte(line, value) == QUOTE and scanner.closing_quote(line, value + 1)
+  local quote = byte(line, value) == QUOTE and closing_quote(line, value + 1)
   if quote and quote > value + 1 then
     output.add(meter.output, sub(line, value + 1, quote - 1))
     return first

@@ -3,6 +3,7 @@
 local estimate = require("tideweir.llm.estimate")
 local fields = require("tideweir.llm.fields")
 local json = require("tideweir.llm.json")
+local memo = require("tideweir.llm.memo")
 local other = require("tideweir.llm.api.other")
 local reject = require("tideweir.llm.reject")
 
@@ -30,6 +31,7 @@ local reject = require("tideweir.llm.reject")
 ---@field hides_usage boolean?
 ---@field accept_encoding string|string[]|nil the client's
 ---@field reply Reply?
+---@field outrun Refusal? why its stream would be ended, if not for the key's quota
 ---@field cut boolean? the stream outran the quota, and its error event has been sent
 ---@field replacement string? sent instead of the upstream's body
 ---@field status integer?
@@ -52,16 +54,24 @@ function M.needs_body(endpoint, content_type)
 end
 
 ---@param models table[]
+---@return fun(name: string): table
+local function entry_finder(models)
+  return memo(function(name)
+    for _, entry in ipairs(models) do
+      if name:lower():find(entry.pattern) then
+        return entry
+      end
+    end
+    return models[#models]
+  end)
+end
+
+---@param llm table
 ---@param name string?
 ---@return table
-local function model_entry(models, name)
-  name = (name or ""):lower()
-  for _, entry in ipairs(models) do
-    if name:find(entry.pattern) then
-      return entry
-    end
-  end
-  return models[#models]
+local function model_entry(llm, name)
+  llm.entry_of = llm.entry_of or entry_finder(llm.models)
+  return llm.entry_of(name or "")
 end
 
 ---@param settings table
@@ -76,12 +86,9 @@ local function flat_charge(settings, name)
 end
 
 ---@param ask Ask
----@param body table
 ---@param entry table
 ---@param settings table
----@param seed integer?
-local function size(ask, body, entry, settings, seed)
-  ask.text, ask.other_input = estimate(body, entry.media, seed)
+local function size(ask, entry, settings)
   if ask.hosted_tools then
     ask.other_input = ask.other_input + entry.media.reference
   end
@@ -98,12 +105,12 @@ end
 ---@param text string? the body
 ---@param settings table the route's
 ---@param llm table the snapshot's llm part
----@param seed integer? picks the sample of a long prompt
+---@param seed integer picks the sample of a long prompt
 ---@return Ask
 function M.read(endpoint, text, settings, llm, seed)
-  local body, problem
+  local body, problem, escaped
   if text then
-    body, problem = json.decode_request(text)
+    body, problem, escaped = json.decode_request(text)
   end
   if not body and endpoint.kind == "metered" then
     reject(400, "invalid_json", "The request body " .. problem .. ".")
@@ -121,15 +128,16 @@ function M.read(endpoint, text, settings, llm, seed)
   elseif ask.kind == "free" then
     ask.model = nil
   else
-    local entry = model_entry(llm.models, ask.model)
+    local entry = model_entry(llm, ask.model)
     ask.api, ask.price = endpoint.api, entry.price
     ask.unpriced = not entry.price and ask.uses_model
     if ask.surcharge then
       ask.flat_cost = flat_charge(settings, ask.surcharge).cost
       ask.unpriced = ask.unpriced or not ask.flat_cost
     end
-    if body and ask.kind == "metered" then
-      size(ask, body, entry, settings, seed)
+    if body and escaped and ask.kind == "metered" then
+      ask.text, ask.other_input = estimate(body, escaped, entry.media, seed)
+      size(ask, entry, settings)
     end
   end
   return ask

@@ -1,11 +1,18 @@
 -- Follows the structure of JSON that arrives in pieces, in constant memory. It captures the values at a few
 -- known places, so the same words in the model's text or in a tool's input count for nothing.
+-- Its fields keep one type each, since LuaJIT compiles a path for every mix of types that it meets.
+
+local json_text = require("tideweir.json_text")
 
 local byte, find, sub = string.byte, string.find, string.sub
+local closing_quote, is_escaped = json_text.closing_quote, json_text.is_escaped
 
-local QUOTE, BACKSLASH, COLON, COMMA = byte('"\\:,', 1, 4)
+local QUOTE, COLON, COMMA = byte('":,', 1, 3)
 local OPEN_OBJECT, OPEN_ARRAY = byte("{[", 1, 2)
 local MAX_KEY, MAX_CAPTURE = 32, 4096
+local NO_KEY, LONG_KEY, NOWHERE = "", ("?"):rep(MAX_KEY), {}
+-- Where the scanner is: between strings, or in one that may be a key, that is text, or that is neither.
+local OUTSIDE, IN_WORD, IN_TEXT, IN_VALUE = 0, 1, 2, 3
 
 local PUNCTUATION = {}
 for code = 0, 255 do
@@ -17,17 +24,17 @@ end
 ---@field text_keys table<string, boolean>
 ---@field on_text fun(context: any, piece: string)
 ---@field context any
----@field found table<string, string> the captured JSON, by name
----@field spans table<string, integer>? where each captured value starts in the piece that held its key
+---@field found table<string, string> the captured JSON, by name; "" if it was too long
+---@field spans table<string, integer> where each captured value starts in the piece that held its key
 ---@field depth integer 1 inside a document; arrays around documents do not count
----@field places table<integer, table?>
----@field inside table? the places in the value that comes next
----@field key string? of the value that comes next
----@field word string? the latest string, if it is short enough to be a key
----@field in_string boolean
----@field in_text boolean
----@field escaped boolean
----@field capture { name: string, depth: integer, json: string? }?
+---@field places table<integer, table> at each depth
+---@field key string of the value that comes next
+---@field word string the latest string that may be a key
+---@field state integer
+---@field escaped boolean the last piece ended in a backslash
+---@field capture_depth integer 0 while nothing is being captured
+---@field capture_name string
+---@field captured string|false false once it is too long
 
 local M = {}
 
@@ -38,59 +45,40 @@ local M = {}
 ---@return Scanner
 function M.new(paths, text_keys, on_text, context)
   return {
-    paths = paths, text_keys = text_keys, on_text = on_text, context = context, found = {}, places = {},
-    depth = 0, in_string = false, in_text = false, escaped = false,
+    paths = paths, text_keys = text_keys, on_text = on_text, context = context, found = {}, spans = {},
+    depth = 0, places = {}, key = NO_KEY, word = NO_KEY, state = OUTSIDE, escaped = false,
+    capture_depth = 0, capture_name = "", captured = "",
   }
-end
-
----@param text string
----@param first integer
----@param before integer
----@return boolean
-local function follows_backslash(text, first, before)
-  local at = before - 1
-  while at >= first and byte(text, at) == BACKSLASH do
-    at = at - 1
-  end
-  return (before - at) % 2 == 0
-end
-
----Finds the quote that closes a string.
----@param text string
----@param first integer a byte in the string that is not escaped
----@return integer?
-function M.closing_quote(text, first)
-  local quote = find(text, '"', first, true)
-  while quote and byte(text, quote - 1) == BACKSLASH and follows_backslash(text, first, quote) do
-    quote = find(text, '"', quote + 1, true)
-  end
-  return quote
 end
 
 ---@param scanner Scanner
 ---@param piece string
 ---@param at integer
+---@param first integer the first byte that is not escaped
+---@param state integer
+---@param word string what earlier pieces held of it
 ---@return integer next
-local function read_string(scanner, piece, at)
-  local first = scanner.escaped and at + 1 or at
-  local quote = M.closing_quote(piece, first)
-  local last = quote and quote - 1 or #piece
-  scanner.in_string, scanner.escaped = not quote, not quote and follows_backslash(piece, first, last + 1)
-  if scanner.in_text then
-    scanner.on_text(scanner.context, sub(piece, at, last))
-  elseif scanner.word then
-    scanner.word = #scanner.word + last - at < MAX_KEY and scanner.word .. sub(piece, at, last) or nil
+local function read_string(scanner, piece, at, first, state, word)
+  local quote = closing_quote(piece, first)
+  if not quote then
+    quote = #piece + 1
+    scanner.state, scanner.escaped = state, is_escaped(piece, first, quote)
   end
-  return last + 2
+  if state == IN_WORD then
+    scanner.word = #word + quote - at < MAX_KEY and word .. sub(piece, at, quote - 1) or LONG_KEY
+  elseif state == IN_TEXT then
+    scanner.on_text(scanner.context, sub(piece, at, quote - 1))
+  end
+  return quote + 1
 end
 
----@param capture table
+---@param scanner Scanner
 ---@param piece string
 ---@param first integer
 ---@param last integer
-local function extend(capture, piece, first, last)
-  capture.json = capture.json and #capture.json + last - first < MAX_CAPTURE
-    and capture.json .. sub(piece, first, last) or nil
+local function capture(scanner, piece, first, last)
+  local json = scanner.captured
+  scanner.captured = json and #json + last - first < MAX_CAPTURE and json .. sub(piece, first, last)
 end
 
 ---Reads on to the end of a document or of the piece.
@@ -99,52 +87,48 @@ end
 ---@param at integer
 ---@return integer? ended the position of the brace that closed a document
 function M.feed(scanner, piece, at)
-  local length, capture_from = #piece, at
+  local length, capture_from, state = #piece, at, scanner.state
+  if state ~= OUTSIDE and at <= length then
+    scanner.state = OUTSIDE
+    at = read_string(scanner, piece, at, scanner.escaped and at + 1 or at, state, scanner.word)
+  end
   while at <= length do
     local code = byte(piece, at)
-    if scanner.in_string then
-      at = read_string(scanner, piece, at) - 1
-    elseif PUNCTUATION[code] then
-      local depth, capture = scanner.depth, scanner.capture
-      if code == OPEN_OBJECT or (code == OPEN_ARRAY and depth > 0) then
-        scanner.depth = depth + 1
-        scanner.places[depth + 1] = depth == 0 and scanner.paths or code == OPEN_OBJECT and scanner.inside or nil
-      elseif depth == 0 then
-        scanner.word = nil
+    at = at + 1
+    if PUNCTUATION[code] then
+      local depth, key, places = scanner.depth, scanner.key, scanner.places
+      scanner.key = NO_KEY
+      if depth == 0 then
+        scanner.depth, places[1] = code == OPEN_OBJECT and 1 or 0, scanner.paths
       elseif code == QUOTE then
-        scanner.in_string, scanner.in_text = true, scanner.text_keys[scanner.key] == true
-        scanner.word = not scanner.key and "" or nil
-      elseif code ~= COLON then
-        if capture and depth == capture.depth then
-          extend(capture, piece, capture_from, at - 1)
-          scanner.found[capture.name], scanner.capture = capture.json or "", nil
+        local kind = key == NO_KEY and IN_WORD or scanner.text_keys[key] and IN_TEXT or IN_VALUE
+        at = read_string(scanner, piece, at, at, kind, "")
+      elseif code == COLON then
+        local place = places[depth][scanner.word]
+        scanner.key = scanner.word
+        if type(place) == "string" then
+          scanner.capture_depth, scanner.capture_name, scanner.captured = depth, place, ""
+          capture_from, scanner.spans[place] = at, at
+        end
+      elseif code == OPEN_OBJECT or code == OPEN_ARRAY then
+        local inside = code == OPEN_OBJECT and places[depth][key]
+        scanner.depth, places[depth + 1] = depth + 1, type(inside) == "table" and inside or NOWHERE
+      else
+        if depth == scanner.capture_depth then
+          capture(scanner, piece, capture_from, at - 2)
+          scanner.found[scanner.capture_name], scanner.capture_depth = scanner.captured or "", 0
         end
         if code ~= COMMA then
           scanner.depth = depth - 1
           if depth == 1 then
-            scanner.key, scanner.inside = nil, nil
-            return at
+            return at - 1
           end
-        end
-      end
-      scanner.key, scanner.inside = nil, nil
-      if code == COLON and depth > 0 then
-        local place = scanner.places[depth] and scanner.places[depth][scanner.word]
-        scanner.key = scanner.word or ""
-        if type(place) == "string" then
-          scanner.capture, capture_from = { name = place, depth = depth, json = "" }, at + 1
-          if scanner.spans then
-            scanner.spans[place] = capture_from
-          end
-        else
-          scanner.inside = place
         end
       end
     end
-    at = at + 1
   end
-  if scanner.capture then
-    extend(scanner.capture, piece, capture_from, length)
+  if scanner.capture_depth > 0 then
+    capture(scanner, piece, capture_from, length)
   end
   return nil
 end

@@ -2,6 +2,7 @@
 
 local crypto = require("tideweir.edge.crypto")
 local libraries = require("tideweir.edge.libraries")
+local memo = require("tideweir.llm.memo")
 local request_line = require("tideweir.edge.llm.request_line")
 
 local HEADERS = { "x-api-key", "api-key", "x-goog-api-key", "authorization" }
@@ -13,6 +14,14 @@ local HEADERS = { "x-api-key", "api-key", "x-goog-api-key", "authorization" }
 
 local M = {}
 
+local bearer_token = memo(function(authorization)
+  return authorization:match("^[Bb][Ee][Aa][Rr][Ee][Rr]%s+(%S+)") or ""
+end)
+
+local hash = memo(function(secret)
+  return libraries.string.to_hex(crypto.sha256(secret))
+end)
+
 ---@param headers table
 ---@param name string
 ---@return string?
@@ -22,7 +31,7 @@ local function from_header(headers, name)
     value = value[1]
   end
   if value and name == "authorization" then
-    return value:match("^[Bb][Ee][Aa][Rr][Ee][Rr]%s+(%S+)")
+    value = bearer_token(value)
   end
   return value ~= "" and value or nil
 end
@@ -33,10 +42,11 @@ local function is_key(name)
   return ngx.unescape_uri(name):lower() == "key"
 end
 
----@return string? the first key in the query, still escaped
-local function take_from_query()
-  local query, first = ngx.var.args, nil
-  local others = query and ("&" .. query):gsub("&([^&=]*)=([^&]*)", function(name, value)
+---@param query string
+---@return string? the first key in it, still escaped
+local function take_from_query(query)
+  local first
+  local others = ("&" .. query):gsub("&([^&=]*)=([^&]*)", function(name, value)
     if is_key(name) then
       first = first or value
       return ""
@@ -47,12 +57,6 @@ local function take_from_query()
     request_line.blank(is_key)
   end
   return first
-end
-
----@param secret string
----@return string
-local function hash(secret)
-  return libraries.string.to_hex(crypto.sha256(secret))
 end
 
 ---@param headers table
@@ -71,7 +75,8 @@ end
 ---@param headers table
 ---@return Credential?
 function M.take(headers)
-  local in_query, credential = take_from_query(), M.in_headers(headers)
+  local query = ngx.var.args
+  local in_query, credential = query and take_from_query(query), M.in_headers(headers)
   if not credential and in_query and in_query ~= "" then
     return { hash = hash(ngx.unescape_uri(in_query)), argument = "key=" .. in_query }
   end

@@ -22,8 +22,7 @@ local state = require("tideweir.edge.state")
 
 -- A larger body, or one of unknown size, is read only for a key that is known to be good.
 local TRUSTING_BYTES = 2 ^ 20
--- A prompt in a smaller body is not sampled.
-local SAMPLED_BYTES = 4096
+local SEEDS_AT_ONCE = 256
 local LONGEST_RETRY_SECONDS = 60
 -- A call that arrives as Nginx starts waits for the first snapshot.
 local STARTUP_SECONDS = 1
@@ -33,13 +32,18 @@ local NO_KEY = { status = 401, code = "no_key", message = "No API key was sent."
 local UNREAD = { kind = "other", text = 0, other_input = 0, output = 0, capped = true, uses_model = false }
 
 local started = ngx.now()
+local random_bytes, random_used = "", 0
 
 local M = {}
 
 ---A caller who knew which bytes of a prompt are read could make just those cheap.
 ---@return integer
 local function unguessable_seed()
-  local a, b, c = libraries.random.bytes(3):byte(1, 3)
+  if random_used == #random_bytes then
+    random_bytes, random_used = libraries.random.bytes(3 * SEEDS_AT_ONCE), 0
+  end
+  random_used = random_used + 3
+  local a, b, c = random_bytes:byte(random_used - 2, random_used)
   return (a * 256 + b) * 256 + c
 end
 
@@ -59,8 +63,7 @@ local function read_request(call, settings, headers, paced)
   if request.needs_body(endpoint, headers["content-type"]) then
     text = body.read(headers, settings.max_body)
   end
-  local seed = text and #text > SAMPLED_BYTES and unguessable_seed() or 0
-  local ask = request.read(endpoint, text, settings, state.snapshot.llm, seed)
+  local ask = request.read(endpoint, text, settings, state.snapshot.llm, unguessable_seed())
   call.ask = ask
   if ask.lacks_usage and text and settings.include_usage then
     body.replace(include_usage(text, ask.has_stream_options))

@@ -18,7 +18,7 @@ local M = {}
 
 ---@return integer? status of the last upstream that was tried
 local function upstream_status()
-  return tonumber((ngx.var.upstream_status or ""):match("(%d+)$")) --[[@as integer?]]
+  return tonumber((ngx.var.upstream_status or ""):sub(-3)) --[[@as integer?]]
 end
 
 ---@param header table
@@ -37,7 +37,7 @@ function M.begin()
   end
   local header, status, dialect = ngx.header, ngx.status, call.endpoint.dialect
   dialect.rate_headers(header, grant, state.now())
-  header["X-Tideweir-Estimate"] = ("input=%.0f, reserved=%.0f"):format(grant.input, grant.reserved)
+  header["X-Tideweir-Estimate"] = ("input=%d, reserved=%d"):format(grant.input, grant.reserved)
   call.status, call.heard = status, true
   if call.accept_encoding then
     ngx.req.set_header("Accept-Encoding", call.accept_encoding) -- for Nginx's own gzip, which comes after us
@@ -80,8 +80,8 @@ local function read()
   call.heard = true
   local passed, outrun = replies.feed(reply, chunk, last)
   if outrun then
-    local api = reply.api
-    local document = (api.stream_error or api.dialect.error)(OUTRUN, OUTRUN.message)
+    local api, why = reply.api, call.outrun or OUTRUN
+    local document = (api.stream_error or api.dialect.error)(why, why.message)
     arg[1], call.cut = passed .. replies.closing(reply, cjson.encode(document)), true
   elseif passed ~= chunk then
     arg[1] = passed

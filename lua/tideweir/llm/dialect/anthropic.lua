@@ -7,6 +7,18 @@ local TYPES = {
   [413] = "request_too_large", [429] = "rate_limit_error",
 }
 
+---@param header table
+---@param name string
+---@param window number[]?
+---@param now number
+local function describe(header, name, window, now)
+  if window then
+    header[name .. "-limit"] = ("%d"):format(window[1])
+    header[name .. "-remaining"] = ("%d"):format(window[2])
+    header[name .. "-reset"] = os.date("!%Y-%m-%dT%H:%M:%SZ", math.ceil(now + window[3] / 1000))
+  end
+end
+
 ---@type Dialect
 return {
   error = function(refusal, message)
@@ -14,13 +26,7 @@ return {
   end,
   rate_headers = function(header, grant, now)
     openai.rate_headers(header, grant, now)
-    for _, measure in ipairs({ "requests", "tokens" }) do
-      local window, name = grant[measure], "anthropic-ratelimit-" .. measure
-      if window then
-        header[name .. "-limit"] = ("%.0f"):format(window[1])
-        header[name .. "-remaining"] = ("%.0f"):format(window[2])
-        header[name .. "-reset"] = os.date("!%Y-%m-%dT%H:%M:%SZ", math.ceil(now + window[3] / 1000))
-      end
-    end
+    describe(header, "anthropic-ratelimit-requests", grant.requests, now)
+    describe(header, "anthropic-ratelimit-tokens", grant.tokens, now)
   end,
 }

@@ -6,11 +6,26 @@ local null = require("cjson.safe").null
 ---@return string # such as 250ms, 12s or 6m0s
 local function duration(millis)
   if millis < 1000 then
-    return ("%.0fms"):format(millis)
+    return ("%dms"):format(millis)
   end
   local seconds = math.ceil(millis / 1000)
-  local hours, minutes = math.floor(seconds / 3600), math.floor(seconds / 60) % 60
-  return (hours > 0 and hours .. "h" or "") .. (seconds >= 60 and minutes .. "m" or "") .. seconds % 60 .. "s"
+  if seconds < 60 then
+    return ("%ds"):format(seconds)
+  elseif seconds < 3600 then
+    return ("%dm%ds"):format(math.floor(seconds / 60), seconds % 60)
+  end
+  return ("%dh%dm%ds"):format(math.floor(seconds / 3600), math.floor(seconds / 60) % 60, seconds % 60)
+end
+
+---@param header table
+---@param measure string
+---@param window number[]? its limit, what remains, and the milliseconds until all of it is back
+local function describe(header, measure, window)
+  if window then
+    header["x-ratelimit-limit-" .. measure] = ("%d"):format(window[1])
+    header["x-ratelimit-remaining-" .. measure] = ("%d"):format(window[2])
+    header["x-ratelimit-reset-" .. measure] = duration(window[3])
+  end
 end
 
 ---@type Dialect
@@ -29,13 +44,7 @@ return {
     return { error = { message = message, type = kind, param = refusal.param or null, code = code } }
   end,
   rate_headers = function(header, grant)
-    for _, measure in ipairs({ "requests", "tokens" }) do
-      local window = grant[measure]
-      if window then
-        header["x-ratelimit-limit-" .. measure] = ("%.0f"):format(window[1])
-        header["x-ratelimit-remaining-" .. measure] = ("%.0f"):format(window[2])
-        header["x-ratelimit-reset-" .. measure] = duration(window[3])
-      end
-    end
+    describe(header, "requests", grant.requests)
+    describe(header, "tokens", grant.tokens)
   end,
 }

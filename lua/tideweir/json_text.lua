@@ -1,0 +1,80 @@
+-- Finds the ends of strings and of white space in JSON text, for those who read it without decoding it.
+
+local byte, find = string.byte, string.find
+
+local BACKSLASH, SPACE, LETTER_U = byte("\\ u", 1, 3)
+
+local SHORT_ESCAPE, HEX_DIGIT = {}, {}
+for code = 0, 255 do
+  SHORT_ESCAPE[code] = find('"\\/bfnrt', string.char(code), 1, true) ~= nil
+  HEX_DIGIT[code] = find(string.char(code), "%x") and 1 or 0
+end
+
+local M = {}
+
+---@param text string
+---@param first integer a byte of the same string, not after `at`, that is not escaped
+---@param at integer
+---@return boolean
+function M.is_escaped(text, first, at)
+  if at == first or byte(text, at - 1) ~= BACKSLASH then
+    return false
+  elseif byte(text, at - 2) ~= BACKSLASH then -- spares the usual case a loop
+    return true
+  end
+  local before = at - 2
+  while before >= first and byte(text, before) == BACKSLASH do
+    before = before - 1
+  end
+  return (at - before) % 2 == 0
+end
+
+local is_escaped = M.is_escaped
+
+---Finds the quote that closes a string.
+---@param text string
+---@param first integer a byte in the string that is not escaped
+---@return integer?
+function M.closing_quote(text, first)
+  local quote = find(text, '"', first, true)
+  while quote and is_escaped(text, first, quote) do
+    quote = find(text, '"', quote + 1, true)
+  end
+  return quote
+end
+
+---@param text string
+---@return boolean
+function M.has_bad_escape(text)
+  local at = find(text, "\\", 1, true)
+  while at do
+    local code = byte(text, at + 1)
+    if SHORT_ESCAPE[code] then
+      at = find(text, "\\", at + 2, true)
+    elseif code == LETTER_U and at + 6 <= #text then
+      local a, b, c, d, following = byte(text, at + 2, at + 6)
+      if HEX_DIGIT[a] + HEX_DIGIT[b] + HEX_DIGIT[c] + HEX_DIGIT[d] < 4 then
+        return true
+      end
+      at = following == BACKSLASH and at + 6 or find(text, "\\", at + 6, true)
+    else
+      return true
+    end
+  end
+  return false
+end
+
+---@param text string
+---@param at integer
+---@return integer at
+---@return integer? code of the byte there
+function M.skip_space(text, at)
+  local code = byte(text, at)
+  while code and code <= SPACE do
+    at = at + 1
+    code = byte(text, at)
+  end
+  return at, code
+end
+
+return M
