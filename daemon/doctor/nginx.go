@@ -20,6 +20,8 @@ var (
 	lacksLua    = regexp.MustCompile(`unknown directive "(lua_|\w+_by_lua)|dlopen\(\) ".*(lua|ndk)\w*_module`)
 	misplaced   = regexp.MustCompile(`(not allowed here|duplicate|already (defined|declared)).* in .*/(http|shared|sizes|redis-tls|guard|llm|llm-proxy)\.conf:\d+$`)
 	lacksRights = regexp.MustCompile(`Permission denied|Operation not permitted`)
+	// Of a second Lua block of one kind, Nginx says only "is duplicate".
+	repeatsOurs = regexp.MustCompile(`^("(lua_\w+|\w+_by_lua\w*)" directive )?is duplicate`)
 )
 
 // Examine has Nginx test its configuration, then looks for what Nginx accepts but leaves a site unguarded.
@@ -71,7 +73,7 @@ func explainRefusal(message string) Finding {
 		return checkLua.found(Fault, "Nginx has not loaded the Lua module: %s", message).fix(
 			"apt-get install libnginx-mod-http-lua lua-cjson lua-nginx-redis lua-nginx-string, " +
 				"and keep `include /etc/nginx/modules-enabled/*.conf;` at the top of nginx.conf")
-	case misplaced.MatchString(message):
+	case misplaced.MatchString(message) || repeatsOurs.MatchString(message):
 		return checkIncludes.found(Fault, "an include is in the wrong place, or repeats a line of yours: %s", message).fix(
 			"include http.conf once, in the http block (shared.conf, if you have Lua of your own); guard.conf in a server or location; " +
 				"llm.conf in a location, instead of guard.conf")

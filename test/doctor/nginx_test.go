@@ -40,6 +40,8 @@ func TestMistakesInNginxAreNamedWithTheirFix(t *testing.T) {
 		{"a typing error", `keepalive_requests`, "keepalive_request", []string{`fault nginx_config: .*"keepalive_request" in .*:\d+`}},
 		{"http.conf in a location", guard, "include BUNDLE/http.conf;", []string{"fault includes: .*wrong place.*in the http block"}},
 		{"both guards in a location", guard, "$0 include BUNDLE/llm.conf;", []string{"fault includes: .*instead of guard.conf"}},
+		{"a Lua path of one's own", http, `lua_package_path "/own/?.lua;;"; $0`, []string{"fault includes: .*shared.conf, if you have Lua"}},
+		{"a start-up handler of one's own", http, `$0 init_by_lua_block { }`, []string{"fault includes: .*shared.conf, if you have Lua"}},
 		{"no http.conf", http, "", []string{"fault includes: the http block does not include"}},
 		{"shared.conf with no handlers", http, "include BUNDLE/shared.conf;", []string{"fault .* init_by", "fault .* init_worker_by", "fault .* log_by"}},
 		{"no guard", `include \S+/(guard|llm).conf;`, "", []string{"fault includes: no server or location is guarded"}},

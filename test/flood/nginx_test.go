@@ -5,10 +5,12 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tideweir/tideweir/daemon/api"
 	"github.com/tideweir/tideweir/daemon/store"
@@ -175,4 +177,59 @@ func TestAPeerOnAUnixSocketIsLimitedOnlyOnceRealipNamesIt(t *testing.T) {
 	assert.Equal(t, statuses{200: 5}, node.Statuses("", "/", 5))
 	assert.Equal(t, statuses{200: 3, 429: 2}, node.Statuses(alice, "/", 5))
 	s.AwaitRequests(10)
+}
+
+func TestWhatNginxAnswersOrSendsOnBeforeItsAccessPhaseIsNotGuarded(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, threeOnly)
+	node := s.Nginx(rig.Conf{Workers: 1, Server: `
+location /returned  { include BUNDLE/guard.conf; return 200; }
+location /rewritten { include BUNDLE/guard.conf; rewrite ^ /unguarded last; }
+location /kept      { include BUNDLE/guard.conf; rewrite ^ /unguarded break; proxy_pass http://upstream; }
+location /unguarded { proxy_pass http://upstream; }`})
+	assert.Equal(t, statuses{200: 5}, node.Statuses(alice, "/returned", 5))
+	assert.Equal(t, statuses{200: 5}, node.Statuses(alice, "/rewritten", 5))
+	assert.Equal(t, statuses{200: 3, 429: 2}, node.Statuses(alice, "/kept", 5))
+	s.AwaitRequests(5)
+}
+
+// To a shared dict, a lifetime under a millisecond means for ever.
+func TestTheCounterOfAVeryFastLimitExpires(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, `routes: [{name: slow, prefix: /slow, limit: {rate: 1/h, burst: 3}}, {name: fast, limit: {rate: 100000/s, burst: 1}}]`)
+	node := s.Nginx(rig.Conf{Server: rig.UsualServer + `
+location = /counters { content_by_lua_block { ngx.print(#ngx.shared.tideweir_counters:get_keys(0)) } }`})
+	counters := func() int {
+		count, err := strconv.Atoi(node.Get("", "/counters").Body)
+		require.NoError(t, err)
+		return count
+	}
+	const clients = 50
+	for range clients {
+		require.Equal(t, 200, node.Get(stranger(), "/").Status)
+	}
+	rig.Eventually(t, "the counters have gone", func() bool { return counters() < clients/2 })
+	for range clients {
+		node.Get(stranger(), "/slow")
+	}
+	assert.GreaterOrEqual(t, counters(), clients, "this is where counters are kept")
+}
+
+func TestNginxsOwnLimitsCacheAndMirrorWorkBesideTheGuard(t *testing.T) {
+	t.Parallel()
+	s := rig.Start(t, threeOnly)
+	node := s.Nginx(rig.Conf{
+		HTTP: `limit_req_zone $binary_remote_addr zone=own:1m rate=1r/m; proxy_cache_path FOLDER/cache keys_zone=pages:1m;`,
+		Server: `include BUNDLE/guard.conf;
+location /limited  { limit_req zone=own; limit_req_log_level info; proxy_pass http://upstream; }
+location /cached   { proxy_cache pages; proxy_cache_valid any 1h; add_header X-Cache $upstream_cache_status; proxy_pass http://upstream; }
+location /mirrored { mirror /copy; proxy_pass http://upstream; }
+location = /copy   { internal; proxy_pass http://upstream; }`,
+	})
+	assert.Equal(t, statuses{200: 1, 503: 4}, node.Statuses(stranger(), "/limited", 5))
+	assert.Equal(t, statuses{200: 3, 429: 2}, node.Statuses(stranger(), "/mirrored", 5))
+	assert.Equal(t, statuses{200: 3, 429: 2}, node.Statuses(alice, "/cached", 5))
+	reply := node.Get(bob, "/cached")
+	assert.Equal(t, []any{200, "HIT"}, []any{reply.Status, reply.Header.Get("X-Cache")}, "a refusal is not cached")
+	s.AwaitRequests(1 + 5 + 5 + 1)
 }
