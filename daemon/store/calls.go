@@ -16,8 +16,11 @@ var CallScript = link("calls")
 
 var callScript = redis.NewScript(CallScript)
 
+// absentKeys never exist. Two such keys make both servers refuse a script while its slot migrates between them.
+var absentKeys = []string{llm + "absent", llm + "absent-too"}
+
 func (s *Store) runCalls(ctx context.Context, operation string, now time.Time, args ...any) *redis.Cmd {
-	return callScript.Run(ctx, s.redis, []string{quotasKey}, append([]any{operation, now.UnixMilli()}, args...)...)
+	return callScript.Run(ctx, s.redis, absentKeys, append([]any{operation, now.UnixMilli()}, args...)...)
 }
 
 // ReapLeases settles the calls whose edge has stopped renewing them.
