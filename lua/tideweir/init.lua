@@ -19,9 +19,10 @@ local M = {}
 
 ---Loading this module in the master process is the point: the workers may not read settings.lua.
 function M.init()
-  for _, name in ipairs({ "counters", "verdicts", "rungs", "captchas", "state", "spool", "trails", "queues" }) do
+  for name in ("counters verdicts rungs captchas state spool allowances trails queues"):gmatch("%a+") do
     assert(ngx.shared["tideweir_" .. name], "tideweir: include http.conf or shared.conf in the http block")
   end
+  ticker.prepare()
   -- A handler that refuses has more constants and tail calls than LuaJIT lets one trace hold by default.
   require("jit.opt").start("maxirconst=2000", "maxsnap=1500", "loopunroll=60")
 end

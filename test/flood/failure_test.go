@@ -120,19 +120,22 @@ func TestLimitsAndBansHoldWhileRedisIsAway(t *testing.T) {
 	}
 }
 
+// restartWithoutRedis leaves the node with nothing to enforce: its files are gone too.
 func restartWithoutRedis(s *rig.Stack, node *rig.Node) {
 	node.Stop()
 	s.StopDaemon()
 	s.RedisProcess.Stop()
+	_ = os.RemoveAll(node.StateDir())
 	node.Start()
 }
 
-func TestANodeThatStartsWithoutRedisPassesRequestsUntilItIsBack(t *testing.T) {
+func TestANodeThatStartsWithNeitherRedisNorItsFilesPassesRequestsUntilRedisIsBack(t *testing.T) {
 	t.Parallel()
 	s, node := guarded(t)
 	node.Log.Expect(redisAway)
 	restartWithoutRedis(s, node)
 	assert.Equal(t, statuses{200: 5}, node.Statuses(alice, "/", 5))
+	assert.Equal(t, 503, node.Get(alice, "/v1/models").Status)
 	s.StartRedis()
 	s.Sync()
 	stillGuards(t, node)
@@ -187,7 +190,7 @@ func TestAFullBanListKeepsItsBansAndSaysWhatToDo(t *testing.T) {
 	s, node := guarded(t)
 	shrink(t, s, node, "tideweir_verdicts")
 	banMany(t, s, 2000)
-	awaitLine(t, node.Log, `tideweir_verdicts is full.*shared.conf`)
+	awaitLine(t, node.Log, `tideweir_verdicts is full.*sizes.conf`)
 	// Each new length of prefix has to be noted in the full dict.
 	for bits := 33; bits < 63; bits++ {
 		s.Do(http.MethodPost, "/bans", api.NewVerdict{Target: fmt.Sprint("2001:db8::/", bits)})

@@ -1,13 +1,12 @@
 -- What this worker enforces: its copy of the snapshot and its view of the lists. It reads shared memory
 -- only, so a worker that starts while Redis is away has all that the last one had.
 
-local cjson = require("cjson")
+local cjson = require("cjson").new()
 local libraries = require("tideweir.edge.libraries")
+local pace = require("tideweir.edge.pace")
 local rungs = require("tideweir.flood.rungs")
 local snapshots = require("tideweir.snapshot")
 local verdicts = require("tideweir.verdicts")
-
-local PARTS_PER_SLICE = 50
 
 ---@class State: Knowledge
 ---@field snapshot Snapshot?
@@ -19,8 +18,11 @@ local M = {
   rungs = { store = ngx.shared.tideweir_rungs --[[@as RungStore]], any = false, signatures = false },
 }
 
+M.LOST = "Redis holds no Tideweir data; limits and bans stay as they are, and LLM calls run on their allowances"
+
 local loaded = {} ---@type table<string, table>
-local published
+local prepared ---@type Snapshot?
+local published, refreshing = nil, false
 
 ---Sums up how far a worker has got, so that the node can tell when all of them are up to date.
 ---@param revision any
@@ -32,37 +34,43 @@ function M.progress(revision, lists_version, skew)
   return (revision or "") .. " " .. (lists_version or "") .. " " .. (skew or 0) .. ladder
 end
 
+---Loads a snapshot from shared memory, without putting it in force. Raises an error if it is not sound.
 ---@param revision string
----@param may_yield boolean
-local function load_snapshot(revision, may_yield)
-  local kept, decoded = {}, 0
+---@return Snapshot
+function M.prepare(revision)
+  if prepared and prepared.revision == revision then
+    return prepared
+  end
+  local kept, give_way = {}, pace.new()
   local function load(digest, prepare)
     local part = loaded[digest]
     if not part then
+      give_way()
       part = cjson.decode(ngx.shared.tideweir_state:get(digest) or error("a part is missing from tideweir_state", 0))
       part = prepare and prepare(part) or part
-      decoded = decoded + 1
-      if may_yield and decoded % PARTS_PER_SLICE == 0 then
-        ngx.sleep(0.001)
-      end
     end
     kept[digest] = part
     return part
   end
   local snapshot = snapshots.assemble(revision, load)
   snapshot.llm.script_sha = libraries.string.to_hex(ngx.sha1_bin(snapshot.llm.script))
-  M.snapshot, M.known, loaded = snapshot, snapshot.regulars, kept
+  prepared, loaded = snapshot, kept
+  return snapshot
 end
 
----@param may_yield boolean
-function M.refresh(may_yield)
+function M.refresh()
   local shared = ngx.shared.tideweir_state
   M.skew = shared:get("skew") --[[@as number?]] or 0
   M.lost = shared:get("lost") == true
   local revision = shared:get("revision") --[[@as string?]]
-  local ok, err = true, nil
-  if revision and revision ~= (M.snapshot and M.snapshot.revision) then
-    ok, err = pcall(load_snapshot, revision, may_yield)
+  local ok, result = true, nil
+  if revision and revision ~= (M.snapshot and M.snapshot.revision) and not refreshing then
+    refreshing = true
+    ok, result = pcall(M.prepare, revision)
+    refreshing = false
+    if ok then
+      M.snapshot, M.known = result, result.regulars
+    end
   end
   if M.snapshot then
     M.lists = verdicts.refresh(M.lists, ngx.shared.tideweir_verdicts --[[@as VerdictStore]], M.snapshot.ranges)
@@ -75,7 +83,7 @@ function M.refresh(may_yield)
   end
   -- A snapshot that was replaced while it loaded is no fault: the next tick takes the new one.
   if not ok and shared:get("revision") == revision then
-    error(err, 0)
+    error(result, 0)
   end
 end
 

@@ -12,6 +12,8 @@ local state = require("tideweir.edge.state")
 local sync = require("tideweir.edge.sync")
 
 local INTERVAL = 0.1
+-- The other workers look for what worker 0 has fetched more often, or a change would wait for two ticks.
+local LOOK_INTERVAL = 0.05
 local TICKS_PER_PROBE = 3
 
 local running, ticks = {}, 0
@@ -19,15 +21,22 @@ local running, ticks = {}, 0
 ---Runs a task unless its last run is still waiting on Redis.
 ---@param failure string
 ---@param task function
----@param argument any
-local function run(failure, task, argument)
+local function run(failure, task)
   if not running[task] then
     running[task] = true
-    local ok, err = pcall(task, argument)
+    local ok, err = pcall(task)
     running[task] = false
     if not ok then
       faults.report(failure, err)
     end
+  end
+end
+
+---Not through `run`: bans must come into view while a large snapshot is still loading.
+local function refresh()
+  local ok, err = pcall(state.refresh)
+  if not ok then
+    faults.report("loading the snapshot failed", err)
   end
 end
 
@@ -43,9 +52,10 @@ local function tick(exiting)
     end
     if ngx.worker.id() == 0 then
       run("following the daemon failed", sync.run)
+      refresh()
       run("fetching captchas failed", captchas.refresh)
+      run("keeping the snapshot on disk failed", sync.save)
     end
-    run("loading the snapshot failed", state.refresh, true)
     run("sharing limits with the other nodes failed", fleet.share)
     run("sending spooled settlements failed", calls.drain_spool)
     run("sending events failed", events.flush)
@@ -58,19 +68,22 @@ local M = {}
 
 ---Runs in the master process, before there are workers.
 function M.prepare()
-  sync.introduce()
+  sync.prepare()
+  faults.flush()
 end
 
 function M.start()
   if not ngx.worker.id() then
     return -- a privileged agent serves no requests
   end
-  sync.introduce()
   off_switch.check_reach()
   state.off = off_switch.is_set()
-  run("loading the snapshot failed", state.refresh, false)
+  refresh()
   assert(ngx.timer.at(0, tick))
   assert(ngx.timer.every(INTERVAL, tick))
+  if ngx.worker.id() ~= 0 then
+    assert(ngx.timer.every(LOOK_INTERVAL, refresh))
+  end
 end
 
 return M
