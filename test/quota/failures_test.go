@@ -71,16 +71,16 @@ func TestTheSlotComesBackAfterAnAbortATimeoutAndAKilledWorker(t *testing.T) {
 	assert.Equal(t, []any{0, true, lapsed.InputEstimate}, []any{lapsed.Status, lapsed.Estimated, lapsed.InputTokens})
 }
 
-func TestCallsGet503WhileRedisIsStoppedAndSettleOnceAfterwards(t *testing.T) {
+func TestAKeyWithNoAllowanceGets503WhileRedisIsStoppedAndOpenCallsSettleOnceAfterwards(t *testing.T) {
 	t.Parallel()
 	g := start(t, chatRoute+prices+"plans: [{name: p, tokens: {hour: 100000}}]")
 	g.expectOutage()
-	k := g.issue("")
+	k, unused := g.issue(""), g.issue("")
 	stream := g.open(k.Secret, chat{Script: standin.Script{Gate: "open", Input: 700, Output: 7}})
 	defer stream.Body.Close()
 
 	g.RedisProcess.Stop()
-	assert.Equal(t, map[int]int{503: 50}, g.statuses(5, 50, func(int) (string, chat) { return k.Secret, chat{} }))
+	assert.Equal(t, map[int]int{503: 50}, g.statuses(5, 50, func(int) (string, chat) { return unused.Secret, chat{} }))
 	g.Upstream.Release("open")
 	rest, err := io.ReadAll(stream.Body)
 	require.NoError(t, err)
@@ -97,7 +97,7 @@ func TestReservationsThatTimeOutOnAFrozenRedisLeaveNothing(t *testing.T) {
 	t.Parallel()
 	g := startWith(t, chatRoute+"plans: [{name: p, tokens: {hour: 100000}}]", rig.Conf{Workers: 1})
 	g.expectOutage()
-	k := g.issue("")
+	k, unused := g.issue(""), g.issue("")
 	g.spend(k.Secret, using(1, 1))
 	// Only a connection that is already open carries a reservation to a frozen Redis. A pause opens several.
 	require.NoError(t, g.Redis.ClientPause(t.Context(), 100*time.Millisecond).Err())
@@ -110,10 +110,13 @@ func TestReservationsThatTimeOutOnAFrozenRedisLeaveNothing(t *testing.T) {
 	defer g.RedisProcess.Signal(syscall.SIGCONT)
 	time.AfterFunc(100*time.Millisecond, func() { g.Upstream.Release("open") }) // its settlement times out too, so Redis gets it twice
 	// Were each to wait for its own timeout, these would take minutes.
-	assert.Equal(t, map[int]int{503: 400}, g.statuses(8, 400, func(int) (string, chat) { return k.Secret, chat{} }))
+	assert.Equal(t, map[int]int{503: 400}, g.statuses(8, 400, func(int) (string, chat) { return unused.Secret, chat{} }))
 	g.RedisProcess.Signal(syscall.SIGCONT)
 
 	g.spendSoon(k.Secret, using(1, 1))
+	rig.Eventually(t, "the spooled call is settled", func() bool { return g.used(k.ID).InputTokens == 702 })
+	g.settle()
+	assert.Zero(t, g.assertBalanced(unused.ID))
 	assert.Greater(t, asked(), 1, "reservations reached Redis after their callers had gone")
 	assert.LessOrEqual(t, asked(), 8+1, "only the first calls waited for Redis")
 	assert.Equal(t, usage.Totals{Requests: 3, InputTokens: 702, OutputTokens: 9, Unpriced: 3}, g.assertBalanced(k.ID))

@@ -153,7 +153,9 @@ func TestJunkKeysLeaveNothingBehind(t *testing.T) {
 		return fmt.Sprint("junk-", i/4), chat{Script: standin.Script{Status: 401, Delay: 5 * time.Millisecond}}
 	}))
 	g.settle()
-	assert.ElementsMatch(t, before, g.Redis.Keys(t.Context(), llmKeys+"*").Val())
+	marks := g.Redis.Keys(t.Context(), llmKeys+"sent:*").Val()
+	assert.LessOrEqual(t, len(marks), len(g.node.Workers()))
+	assert.ElementsMatch(t, append(before, marks...), g.Redis.Keys(t.Context(), llmKeys+"*").Val())
 }
 
 func TestJunkKeysThatGetNoErrorCannotPushRealOnesOut(t *testing.T) {

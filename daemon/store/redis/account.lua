@@ -1,5 +1,6 @@
 -- Finds whose call it is, and which limits it meets.
 
+local charge = require("tideweir.llm.charge")
 local strangers = require("strangers")
 
 local M = {}
@@ -55,6 +56,15 @@ function M.quota_of(id)
   return quota
 end
 
+---Returns what can still be charged when a key has no quota of its own: it is unknown, or was revoked.
+---@param group string?
+---@param plan string?
+---@return table quota
+function M.without_key(group, plan)
+  local meters = plan and common_meters("plan:" .. plan) or group and common_meters("group:" .. group)
+  return { group = group, meters = meters or {} }
+end
+
 ---@param request table
 ---@param now number
 ---@return string? id
@@ -78,8 +88,31 @@ function M.identify(request, now)
     return id, nil, "rotated_key"
   elseif not quota.meters or (quota.expires and now >= quota.expires) then
     return id, nil, "expired_key"
+  elseif secret_ends ~= "" then
+    quota.expires = math.min(quota.expires or math.huge, tonumber(secret_ends) or 0)
   end
   return id, quota
+end
+
+---@param id string
+---@param quota table
+---@param request table
+---@param began number
+---@return table call that holds nothing yet
+function M.new_call(id, quota, request, began)
+  return {
+    id = request.id, key = id, group = quota.group, stranger = quota.stranger, route = request.route,
+    model = request.model or "", began = began, hour = request.hour, date = request.day.date,
+    currency = request.currency, price = request.price, flat_cost = charge.flat(request.flat_cost),
+    unpriced = request.unpriced, text_estimate = request.all_text and request.text or nil, slots = {}, gauges = {},
+  }
+end
+
+---@param meter table
+---@param model string
+---@return boolean
+function M.covers(meter, model)
+  return not meter.pattern or model:lower():find(meter.pattern) ~= nil
 end
 
 ---@param id string

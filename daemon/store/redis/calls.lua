@@ -2,16 +2,43 @@
 -- fleet's time in milliseconds, and the operation's own arguments. KEYS only picks the Cluster slot.
 
 local account = require("account")
+local batch = require("batch")
 local counter = require("counter")
 local lease = require("lease")
+local outage = require("outage")
 local reserve = require("reserve")
 
 local operation, now = ARGV[1], tonumber(ARGV[2]) or 0
 
+-- This changes nothing, since neither key ever exists. But Redis refuses it, and so the whole script, wherever a later
+-- command could fail midway: on either server of a migrating slot and, as a write, on a replica or a full server.
+local ABSENT = account.PREFIX .. "absent"
+redis.call(operation == "standing" and "EXISTS" or "RPOPLPUSH", ABSENT, ABSENT .. "-too")
+
+-- An emptied Redis would call good keys unknown, and a restore would overwrite what is charged during it.
+local FROM_EDGES = { reserve = true, settle_batches = true, renew = true, changes = true }
+if FROM_EDGES[operation] and redis.call("HEXISTS", account.PREFIX .. "fence", "installation") == 0 then
+  return redis.error_reply("NODATA Redis holds no Tideweir data")
+end
+
 if operation == "reserve" then
   -- Here too, so that a dead worker's slots come free while the daemon is away.
   lease.reap(now, 8)
-  return cjson.encode(reserve(cjson.decode(ARGV[3]), now))
+  local reply, terms = reserve(cjson.decode(ARGV[3]), now)
+  -- On a line of their own, which the edge stores unread.
+  return cjson.encode(reply) .. (terms and "\n" .. terms or "")
+end
+
+if operation == "settle_batches" then
+  local fault
+  for i = 3, #ARGV do
+    fault = batch(ARGV[i], now) or fault
+  end
+  return fault or ""
+end
+
+if operation == "changes" then
+  return outage.changes(ARGV[3])
 end
 
 if operation == "settle" then

@@ -1,7 +1,7 @@
 -- The life of an admitted call: a lease that its edge renews, and one settlement.
 
 local account = require("account")
-local charge = require("charge")
+local charge = require("tideweir.llm.charge")
 local counter = require("counter")
 local ledger = require("ledger")
 local strangers = require("strangers")
@@ -127,26 +127,35 @@ local function cancel(call, now)
   end
 end
 
+---@param id string
+---@return table?
+local function take_lapsed(id)
+  local packed = redis.call("GET", PREFIX .. "lapsed:" .. id)
+  if not packed then
+    return nil
+  end
+  redis.call("DEL", PREFIX .. "lapsed:" .. id)
+  return cmsgpack.unpack(packed)
+end
+
+---A settlement is `unsure` if Redis never answered its reservation, and names no `key` if its call did not run.
 ---@param usage table
 ---@param now number
-function M.settle(usage, now)
-  local call = close(usage.id)
+---@param rebuild (fun(): table)? gives the call if Redis does not know it; without it, that is taken for a repeat
+function M.settle(usage, now, rebuild)
+  local call, never_ran = close(usage.id) or take_lapsed(usage.id), usage.unsure and not usage.key
   if not call then
-    local lapsed = PREFIX .. "lapsed:" .. usage.id
-    local packed = redis.call("GET", lapsed)
-    if not packed then
-      -- Either a repeat, or its reservation timed out and may still be on its way.
-      if usage.unsure then
-        redis.call("SET", PREFIX .. "cancelled:" .. usage.id, 1, "EX", CANCELLED_MEMORY)
-      end
+    if usage.unsure then -- the reservation may still be on its way
+      redis.call("SET", PREFIX .. "cancelled:" .. usage.id, 1, "EX", CANCELLED_MEMORY)
+    end
+    if never_ran or not rebuild then
       return
     end
-    redis.call("DEL", lapsed)
-    call = cmsgpack.unpack(packed)
+    call = rebuild()
   end
   -- A made-up key that the upstream turned away must leave nothing behind, nor use up the shared account.
   local junk = call.stranger and usage.failed and (call.key ~= call.stranger or not ledger.has_calls(call.key))
-  if (junk or usage.unsure) and not call.charged then
+  if (junk or never_ran) and not call.charged then
     return cancel(call, now)
   end
   apply(call, usage, now)

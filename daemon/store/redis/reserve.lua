@@ -2,11 +2,12 @@
 -- Redis does not roll a script back, so every check comes before the first write.
 
 local account = require("account")
-local charge = require("charge")
+local charge = require("tideweir.llm.charge")
 local counter = require("counter")
 local curb = require("curb")
 local lease = require("lease")
 local ledger = require("ledger")
+local outage = require("outage")
 local strangers = require("strangers")
 
 local NEAR_LIMIT = 0.8
@@ -40,7 +41,7 @@ local function read_meters(call, request, quota, now)
     if meter.allowed and request.uses_model and not any_matches(meter.allowed, model) then
       return readings, { refused = "model_not_allowed" }
     end
-    if not meter.pattern or model:find(meter.pattern) then
+    if account.covers(meter, model) then
       local owner, name = account.meter_name(call.key, quota, meter)
       call.slots[#call.slots + 1] = name
       if meter.concurrency and lease.running(name) >= meter.concurrency then
@@ -128,6 +129,7 @@ local function take(call, readings, now)
     gauge.held_tokens, gauge.held_money = tokens, money
     counter.save(gauge.key, reading.slices, now)
     reading.requests, reading.tokens = reading.requests + 1, reading.tokens + tokens
+    reading.money = reading.money + money
     call.gauges[i] = gauge
   end
   lease.open(call, now)
@@ -152,17 +154,13 @@ end
 ---@param quota table
 ---@param request table
 ---@param now number
----@return table
+---@return table reply
+---@return string? terms for an outage
 local function admit(id, quota, request, now)
-  local call = {
-    id = request.id, key = id, group = quota.group, stranger = quota.stranger, route = request.route,
-    model = request.model or "", began = now, hour = request.hour, date = request.day.date,
-    currency = request.currency,
-    price = request.price, flat_cost = request.flat_cost and math.floor(request.flat_cost * 1e6 + 0.5) * 1000,
-    unpriced = request.unpriced, text_estimate = request.all_text and request.text or nil, slots = {}, gauges = {},
-  }
-  local correction = redis.call("GET", account.PREFIX .. "correction:" .. id .. ":" .. call.model:lower())
-  call.input = math.ceil(request.text * (tonumber(correction) or 1)) + request.other_input
+  local call = account.new_call(id, quota, request, now)
+  local learned = redis.call("GET", account.PREFIX .. "correction:" .. id .. ":" .. call.model:lower())
+  local correction = tonumber(learned) or 1
+  call.input = charge.input(request, correction)
 
   local readings, refusal = read_meters(call, request, quota, now)
   if refusal and not refusal.wait then
@@ -203,25 +201,33 @@ local function admit(id, quota, request, now)
     }
   end
   reply.requests, reply.tokens = tightest(readings, "requests", now), tightest(readings, "tokens", now)
-  return reply
+  if buckets[1] or reply.refused == "curbed" then
+    quota.expires = now -- an outage must not lift a curb
+  end
+  local terms
+  terms, reply.by_model = outage.terms(call, quota, readings, correction)
+  return reply, terms
 end
 
 ---@param request table
 ---@param now number
----@return table
+---@return table reply
+---@return string? terms for an outage
 return function(request, now)
   local id, quota, fault = account.identify(request, now)
   if not (id and quota) then
     return { refused = fault, key = id }
   end
-  local reply = {}
+  local reply, terms = {}, nil
   if request.malformed then
     local refusal, buckets = curb.check({ key = id, model = "", type = "", input = 0, malformed = true }, now)
     curb.take(buckets, now)
     reply = refusal or { counted = buckets[1] ~= nil }
+  elseif request.kind ~= "probe" and lease.is_taken(request.id) then
+    reply = { refused = "stale" }
   elseif request.kind ~= "probe" then
-    reply = lease.is_taken(request.id) and { refused = "stale" } or admit(id, quota, request, now)
+    reply, terms = admit(id, quota, request, now)
   end
   reply.key, reply.plan, reply.group, reply.scope = id, quota.plan, quota.group, quota.scope
-  return reply
+  return reply, terms
 end

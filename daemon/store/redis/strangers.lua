@@ -27,7 +27,7 @@ end
 
 ---@param id string
 ---@return boolean
-local function is_proven(id)
+function M.is_proven(id)
   return redis.call("ZSCORE", PROVEN, id) ~= false
 end
 
@@ -36,21 +36,21 @@ end
 ---@param now number
 ---@return string
 function M.account(id, now)
-  return (is_proven(id) or redis.call("ZSCORE", ON_TRIAL, id) or has_room(ON_TRIAL, now)) and id or OVERFLOW
+  return (M.is_proven(id) or redis.call("ZSCORE", ON_TRIAL, id) or has_room(ON_TRIAL, now)) and id or OVERFLOW
 end
 
 ---@param account string
 ---@param now number
 function M.remember(account, now)
   if account ~= OVERFLOW then
-    enter(is_proven(account) and PROVEN or ON_TRIAL, account, now)
+    enter(M.is_proven(account) and PROVEN or ON_TRIAL, account, now)
   end
 end
 
 ---@param id string
 ---@param now number
 function M.prove(id, now)
-  if not is_proven(id) and has_room(PROVEN, now) then
+  if not M.is_proven(id) and has_room(PROVEN, now) then
     redis.call("ZREM", ON_TRIAL, id)
     enter(PROVEN, id, now)
   end

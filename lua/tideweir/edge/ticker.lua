@@ -1,6 +1,7 @@
 -- Each worker's background work, ten times a second.
 
 local activity = require("tideweir.edge.activity")
+local allowances = require("tideweir.edge.llm.allowances")
 local calls = require("tideweir.edge.llm.calls")
 local captchas = require("tideweir.edge.captchas")
 local events = require("tideweir.edge.events")
@@ -8,6 +9,7 @@ local faults = require("tideweir.edge.faults")
 local fleet = require("tideweir.edge.fleet")
 local off_switch = require("tideweir.edge.off_switch")
 local redis = require("tideweir.edge.redis")
+local spool = require("tideweir.edge.llm.spool")
 local state = require("tideweir.edge.state")
 local sync = require("tideweir.edge.sync")
 
@@ -40,6 +42,12 @@ local function refresh()
   end
 end
 
+---What one worker does for the node's LLM calls.
+local function tend_llm()
+  run("sending spooled settlements failed", spool.drain)
+  run("following changes of keys failed", allowances.follow)
+end
+
 ---@param exiting boolean
 local function tick(exiting)
   if exiting then
@@ -47,17 +55,18 @@ local function tick(exiting)
   else
     ticks = ticks + 1
     state.off = off_switch.is_set()
+    run("watching LLM calls failed", calls.tick)
     if ticks % TICKS_PER_PROBE == 0 then
       run("probing Redis failed", redis.probe)
     end
     if ngx.worker.id() == 0 then
       run("following the daemon failed", sync.run)
       refresh()
+      tend_llm()
       run("fetching captchas failed", captchas.refresh)
       run("keeping the snapshot on disk failed", sync.save)
     end
     run("sharing limits with the other nodes failed", fleet.share)
-    run("sending spooled settlements failed", calls.drain_spool)
     run("sending events failed", events.flush)
   end
   run("sending activity failed", activity.flush)
@@ -69,6 +78,7 @@ local M = {}
 ---Runs in the master process, before there are workers.
 function M.prepare()
   sync.prepare()
+  spool.prepare()
   faults.flush()
 end
 

@@ -8,6 +8,11 @@ local meters = require("tideweir.llm.meter")
 ---@field sent boolean some of the request reached an upstream
 ---@field abandoned boolean the client or Nginx stopped waiting for the reply
 
+---@class Call
+---@field question string? as it was put to the call script, or would have been
+---@field asked boolean? the question was sent
+---@field began string? then, in milliseconds
+
 local M = {}
 
 ---Sets how much output the key has room for. A cap is normally honoured, and our count of the text is an
@@ -55,9 +60,13 @@ function M.of(call, ending)
   local request_id = call.request_id or (reply and reply.id and reply.id:match('"([^"\\]*)"'))
   local usage = { id = call.id, status = ending.status, input = 0, output = 0 }
   usage.request_id = request_id and request_id:sub(1, 128)
+  if grant then
+    usage.key, usage.group, usage.began = grant.key, grant.group, call.began
+  end
+  usage.unsure = not grant or grant.unsure
   local answered = ending.status < 300 or (call.status or 300) < 300
   if not grant or not (answered or (ending.abandoned and ending.sent)) then
-    usage.failed, usage.unsure = true, not grant or nil
+    usage.failed = true
     return usage
   end
 

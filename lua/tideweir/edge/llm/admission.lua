@@ -1,7 +1,9 @@
 -- Asks Redis to admit a call, and remembers refusals for a moment so that a flood of them stays away from it.
+-- While Redis is away, a call is admitted on its key's allowance or not at all.
 
+local allowances = require("tideweir.edge.llm.allowances")
 local calls = require("tideweir.edge.llm.calls")
-local cjson = require("cjson")
+local cjson = require("cjson").new()
 local lrucache = require("resty.lrucache")
 local refusal_for = require("tideweir.llm.refusal_for")
 local request = require("tideweir.llm.request")
@@ -36,24 +38,57 @@ local M = { UNAVAILABLE = UNAVAILABLE }
 
 ---@param caller Caller
 ---@param question table
----@param now number
----@return table? answer
-local function ask_redis(caller, question, now)
+---@return string
+local function encode(caller, question)
   question.secret, question.unknown_keys_plan = caller.secret, caller.unknown_keys_plan
-  local reply = script.run("reserve", now, cjson.encode(question))
+  return cjson.encode(question)
+end
+
+---@param caller Caller
+---@param answer table
+local function note_good_key(caller, answer)
+  local account = { key = answer.key, plan = answer.plan, group = answer.group, scope = answer.scope }
+  account.heard = ngx.now()
+  good_keys:set(caller.name, account, KNOWN_SECONDS)
+end
+
+---@param caller Caller
+---@param question string
+---@param call Call? if the question is a reservation
+---@return table? answer
+local function ask_redis(caller, question, call)
+  local reply = script.run_at(call and call.began or script.millis(state.now()), "reserve", question)
   if not reply then
     return nil
   end
-  local answer = cjson.decode(reply)
+  local terms_at = reply:find("\n", 1, true)
+  local answer = cjson.decode(terms_at and reply:sub(1, terms_at) or reply)
+  if call and terms_at then
+    allowances.keep(caller, call, reply, answer.by_model)
+  end
   if answer.refused and answer.refused:find("_key$") then
     bad_keys:set(caller.name, refusal_for(answer), REFUSAL_SECONDS)
     good_keys:delete(caller.name)
   else
-    local account = { key = answer.key, plan = answer.plan, group = answer.group, scope = answer.scope }
-    account.heard = ngx.now()
-    good_keys:set(caller.name, account, KNOWN_SECONDS)
+    note_good_key(caller, answer)
   end
   return answer
+end
+
+---Asks whose key it is, of Redis or else of its allowance.
+---@param caller Caller
+---@return table? answer
+local function probe(caller)
+  local owner = script.stalled() and allowances.owner(caller)
+  local answer = not owner and ask_redis(caller, encode(caller, { kind = "probe" }))
+  if answer then
+    return answer
+  end
+  owner = owner or allowances.owner(caller)
+  if owner then
+    note_good_key(caller, owner)
+  end
+  return owner and {} or nil
 end
 
 ---@param caller Caller
@@ -69,7 +104,7 @@ function M.check_key(caller)
   if good_keys:get(caller.name) then
     return nil
   end
-  local answer = ask_redis(caller, { kind = "probe" }, state.now())
+  local answer = probe(caller)
   if not answer then
     return UNAVAILABLE
   end
@@ -86,7 +121,7 @@ function M.account(caller)
   elseif account then
     account.heard = ngx.now() -- other requests need not ask too
   end
-  local answer = ask_redis(caller, { kind = "probe" }, state.now())
+  local answer = probe(caller)
   if answer and answer.refused then
     without_account:set(caller.name, true, NO_ACCOUNT_SECONDS)
   end
@@ -101,7 +136,7 @@ end
 function M.refuse_malformed(caller, call, malformed)
   local answer = malformed_answers:get(caller.name)
   if not answer then
-    answer = ask_redis(caller, { kind = "probe", malformed = true }, state.now()) or {}
+    answer = ask_redis(caller, encode(caller, { kind = "probe", malformed = true })) or {}
     if not answer.counted then
       malformed_answers:set(caller.name, answer, BUSY_SECONDS)
     end
@@ -183,26 +218,58 @@ end
 
 ---@param caller Caller
 ---@param call Call
+---@return table? grant
+local function draw_on_allowance(caller, call)
+  local grant = allowances.admit(caller, call)
+  if grant then
+    note_good_key(caller, grant)
+  end
+  return grant
+end
+
+---@param caller Caller
+---@param call Call
+---@return table? answer
+local function decide(caller, call)
+  local now = state.now()
+  local question = request.question(call, state.snapshot.llm, now)
+  if not question then
+    return nil
+  end
+  call.question, call.began = encode(caller, question), script.millis(now)
+  -- A Redis that is only slow refuses nobody: a call that its allowance does not cover waits for it.
+  local answer = script.stalled() and draw_on_allowance(caller, call)
+  if not answer and script.available() then
+    call.asked = true
+    answer = ask_redis(caller, call.question, call)
+  end
+  return answer or draw_on_allowance(caller, call)
+end
+
+---@param caller Caller
+---@param call Call
 ---@return Refusal?
 local function reserve(caller, call)
   local earlier = recall_refusal(caller, call)
-  if earlier or not script.available() then
-    return earlier or UNAVAILABLE
+  if earlier then
+    return earlier
   end
 
   calls.add(call)
   local answer
   for attempt = 1, #PAUSES + 1 do
-    local now = state.now()
-    local question = request.question(call, state.snapshot.llm, now)
-    answer = question and ask_redis(caller, question, now)
+    answer = decide(caller, call)
     if not (answer and answer.busy and PAUSES[attempt]) or is_flooding(caller) then
       break
     end
     ngx.sleep(PAUSES[attempt])
   end
   if not answer or answer.refused == "stale" then
-    return UNAVAILABLE -- the log phase settles it, in case Redis took the reservation after all
+    -- Otherwise the log phase settles it, in case Redis took the reservation after all.
+    if not call.asked then
+      calls.forget(call)
+    end
+    return UNAVAILABLE
   elseif not answer.refused then
     call.grant = answer
     settlement.allow(call, answer.allowance)

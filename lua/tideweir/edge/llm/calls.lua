@@ -1,13 +1,14 @@
 -- This worker's open LLM calls: it renews their leases, and gets each one's settlement to Redis.
 
 local activity = require("tideweir.edge.activity")
-local cjson = require("cjson")
+local allowances = require("tideweir.edge.llm.allowances")
+local cjson = require("cjson").new()
 local crypto = require("tideweir.edge.crypto")
 local faults = require("tideweir.edge.faults")
 local redis = require("tideweir.edge.redis")
 local script = require("tideweir.edge.llm.script")
 local settlement = require("tideweir.llm.settlement")
-local state = require("tideweir.edge.state")
+local spool = require("tideweir.edge.llm.spool")
 local tallies = require("tideweir.edge.llm.tallies")
 
 local BATCH = 200
@@ -16,56 +17,51 @@ local RENEW_SECONDS = 3
 local UNLOGGED_SECONDS, SILENT_SECONDS = 10, 3600
 local ROUNDS_PER_TIMER = 60
 
-local spool = ngx.shared.tideweir_spool
 local by_id = {} ---@type table<string, Call>
 local unsent, sending, renewing = {}, false, false
 local id_prefix, serial = nil, 0
+-- Redis must get a run's batches in order; see daemon/store/redis/batch.lua.
+local run, batches_sent, run_is_spooled = nil, 0, false
 
 local M = { open = 0 }
 
 ---@param settlements string[]
----@return boolean sent
 local function send(settlements)
   for first = 1, #settlements, BATCH do
-    if not script.run("settle", state.now(), unpack(settlements, first, math.min(first + BATCH - 1, #settlements))) then
-      -- Some may have been applied, and Redis will ignore those.
-      for i = first, #settlements do
-        if not spool:rpush("settlements", settlements[i]) then
-          faults.report("tideweir_spool is full, so some calls are charged by estimate")
-        end
-      end
-      return false
+    if not run or (run_is_spooled and script.available()) then -- this batch would overtake the spool
+      run, run_is_spooled = crypto.random_hex(8), false
     end
-  end
-  return true
-end
-
-local function send_unsent()
-  while unsent[1] do
-    local settlements = unsent
-    unsent = {}
-    send(settlements)
+    batches_sent = batches_sent + 1
+    local batch = run .. "\t" .. batches_sent .. "\t"
+      .. table.concat(settlements, "", first, math.min(first + BATCH - 1, #settlements))
+    if run_is_spooled or not spool.send(batch) then
+      run_is_spooled = true
+      spool.add(batch)
+    end
   end
 end
 
 local function on_send_timer()
-  local ok, err = pcall(send_unsent)
-  sending = false
-  if not ok then
-    faults.report("sending settlements failed", err)
+  while unsent[1] do
+    local settlements = unsent
+    unsent = {}
+    local ok, err = pcall(send, settlements)
+    if not ok then
+      faults.report("sending settlements failed", err)
+    end
   end
+  sending = false
 end
 
-function M.drain_spool()
-  send_unsent() -- in case Nginx had no timer to spare
-  while script.available() and spool:llen("settlements") > 0 do
-    local settlements = {}
-    for _ = 1, BATCH do
-      settlements[#settlements + 1] = spool:lpop("settlements")
+function M.tick()
+  script.tick()
+  if M.open > 0 and (script.stalled() or not script.available()) then
+    for _, call in pairs(by_id) do
+      allowances.occupy(call)
     end
-    if not send(settlements) then
-      return
-    end
+  end
+  if unsent[1] and not sending then -- Nginx had no timer to spare
+    sending = ngx.timer.at(0, on_send_timer) ~= nil
   end
 end
 
@@ -81,7 +77,11 @@ end
 function M.settle(call, ending)
   M.forget(call)
   local usage = settlement.of(call, ending)
-  unsent[#unsent + 1] = cjson.encode(usage)
+  if call.hold then
+    allowances.settle(call, usage)
+  end
+  -- With its question, from which Redis can charge a call that it has no reservation for.
+  unsent[#unsent + 1] = cjson.encode(usage) .. "\t" .. (call.grant and call.question or "") .. "\t"
   tallies.finish(call, usage)
   -- No delay: the caller's next call may already be waiting for this one's slot.
   sending = sending or ngx.timer.at(0, on_send_timer) ~= nil
@@ -101,6 +101,7 @@ local function renew_due()
     if now - call.heard_at > (finished and UNLOGGED_SECONDS or SILENT_SECONDS) then
       M.settle(call, { status = call.status or 499, sent = true, abandoned = true })
     elseif call.grant and now - call.renewed_at >= RENEW_SECONDS then
+      allowances.renew(call)
       due[#due + 1] = call
     end
   end
@@ -110,7 +111,7 @@ local function renew_due()
       args[#args + 1] = due[i].id
       args[#args + 1] = settlement.output_so_far(due[i])
     end
-    for i, allowance in ipairs(script.run("renew", state.now(), unpack(args)) or {}) do
+    for i, allowance in ipairs(script.run("renew", unpack(args)) or {}) do
       local call = due[first + i - 1]
       call.renewed_at = now
       if allowance >= 0 then

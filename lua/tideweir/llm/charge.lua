@@ -1,9 +1,22 @@
--- Turns token counts into what they take from a quota.
+-- Turns token counts into what they take from a quota. The call script runs this too, inside Redis.
 
 local M = {}
 
 ---Input includes its cached and cache_write parts.
 ---@alias Usage { input: number, output: number, cached: number?, cache_write: number?, failed: boolean? }
+
+---@param cost number? in the currency's units
+---@return number? billionths
+function M.flat(cost)
+  return cost and math.floor(cost * 1e6 + 0.5) * 1000
+end
+
+---@param request { text: number, other_input: number }
+---@param correction number
+---@return number tokens
+function M.input(request, correction)
+  return math.ceil(request.text * correction) + request.other_input
+end
 
 ---@param weight number
 ---@param usage Usage
@@ -39,7 +52,7 @@ end
 
 ---Returns how many more output tokens fit in what is left of a window.
 ---@param call table
----@param gauge Gauge
+---@param gauge { tokens: number?, money: number?, weight: number }
 ---@param tokens number used so far
 ---@param money number used so far
 ---@return number
