@@ -142,7 +142,7 @@ func (s *server) marks(v *visit) []string {
 
 // cookieName differs between installations, because browsers share cookies among the ports of a host.
 func (s *server) cookieName(kind string) string {
-	return "tideweir_" + kind + "_" + access.Hash(s.control.Epoch())[:8]
+	return "tideweir_" + kind + "_" + access.Hash(s.control.Installation())[:8]
 }
 
 // cookie has no path, so a browser keeps it for /api/v1, under whatever prefix a proxy has added.

@@ -77,8 +77,8 @@ func Open(ctx context.Context, term *lead.Term, o Options) (*Control, error) {
 	return c, term.Release(ctx)
 }
 
-// Epoch names the installation, whichever daemon leads it.
-func (c *Control) Epoch() string { return c.term.Installation() }
+// Installation names the data, whichever daemon leads it.
+func (c *Control) Installation() string { return c.term.Installation() }
 
 // Trouble returns why the daemon cannot work at present, or nil.
 func (c *Control) Trouble() error { return c.term.Trouble() }

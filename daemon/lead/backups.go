@@ -21,6 +21,8 @@ type backups struct {
 	sync.Mutex
 	due, last time.Time
 	failure   error
+	// asking is held from finding that one is due until it is made, so that it is made once.
+	asking sync.Mutex
 }
 
 func (t *Term) header() backup.Header {
@@ -54,7 +56,10 @@ func (t *Term) BackUp(ctx context.Context) (string, error) {
 
 // BackUpIfDue returns the last backup's error, even if that was an earlier one.
 func (t *Term) BackUpIfDue(ctx context.Context) error {
-	b, now := &t.backups, t.candidate.Now()
+	b := &t.backups
+	b.asking.Lock()
+	defer b.asking.Unlock()
+	now := t.candidate.Now()
 	b.Lock()
 	waiting, failure := now.Before(b.due) && !now.Before(b.last), b.failure
 	b.Unlock()
