@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -69,10 +70,10 @@ func (c *Control) Run(ctx context.Context) {
 	}})
 }
 
-// RunJobs runs every cron job once, now.
-func (c *Control) RunJobs(ctx context.Context) (err error) {
+// RunJobs runs the named cron jobs, or else all, once and now.
+func (c *Control) RunJobs(ctx context.Context, names ...string) (err error) {
 	for _, j := range c.jobs() {
-		if err == nil {
+		if err == nil && (names == nil || slices.Contains(names, j.name)) {
 			err = j.run(ctx)
 		}
 	}

@@ -13,20 +13,15 @@ import (
 	"github.com/tideweir/tideweir/daemon/verdict"
 )
 
-// A new leader reads again what the last one had read, to know the clients as that one did. It counts and decides
-// nothing from it. The sizes keep a takeover short.
-const (
-	recalledEvents, recalledEventBytes      = 30 * time.Minute, 16 << 20
-	recalledActivity, recalledActivityBytes = 5 * time.Minute, 4 << 20
-	recalledRulings                         = 1000
-)
+const recalledRulings = 1000
 
-// recall runs before anything else has the judge or the live profiles.
+// recall reads again what the last leader had read, to know the clients as that one did. It counts and decides
+// nothing from it, and runs before anything else has the judge or the live profiles.
 func (c *Control) recall(ctx context.Context) error {
 	j, now := c.watch.judge, c.Now()
-	err := c.Store.Events().Recall(ctx, recalledEvents, recalledEventBytes, func(batch event.Batch) {
+	err := c.Store.Events().Recall(ctx, func(batch event.Batch) {
 		for i := range batch.Events {
-			if e := &batch.Events[i]; c.Rules().RouteByID(e.Route) != nil && now.Sub(e.Time).Abs() < recalledEvents {
+			if e := &batch.Events[i]; c.Rules().RouteByID(e.Route) != nil && now.Sub(e.Time).Abs() < store.RecalledEvents {
 				j.Recall(e)
 			}
 		}
@@ -41,7 +36,7 @@ func (c *Control) recall(ctx context.Context) error {
 		return err
 	}
 	var judged time.Time
-	err = c.Store.Activity().Recall(ctx, recalledActivity, recalledActivityBytes, func(batch activity.Batch) {
+	err = c.Store.Activity().Recall(ctx, func(batch activity.Batch) {
 		c.live.fleet.Add(batch)
 		if c.live.profiles.Add(&batch, batch.Time); batch.Time.Sub(judged) >= time.Second/2 {
 			judged = batch.Time
@@ -61,7 +56,7 @@ func (c *Control) recallRulings(ctx context.Context, now time.Time) error {
 		return err
 	}
 	for _, change := range changes {
-		if now.Sub(change.Time) > recalledEvents {
+		if now.Sub(change.Time) > store.RecalledEvents {
 			break
 		}
 		switch change.Action {

@@ -25,7 +25,7 @@ const (
 
 // Activity returns the feed of what the edges' agent and llm routes are doing.
 func (s *Store) Activity() *Feed[activity.Batch] {
-	return &Feed[activity.Batch]{store: s, stream: activityKey, decode: func(fields map[string]any) (activity.Batch, error) {
+	return &Feed[activity.Batch]{store: s, stream: activityKey, span: 5 * time.Minute, size: 4 << 20, decode: func(fields map[string]any) (activity.Batch, error) {
 		if fields["format"] != activity.Format {
 			return activity.Batch{}, fmt.Errorf("an edge sent activity in format %v; give it this daemon's bundle", fields["format"])
 		}

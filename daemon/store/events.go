@@ -5,15 +5,20 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/tideweir/tideweir/daemon/event"
 )
 
-const eventsKey = "tw:events"
+const (
+	eventsKey = "tw:events"
+	// RecalledEvents is how far back a new leader reads. The size keeps a takeover short.
+	RecalledEvents, recalledEventBytes = 30 * time.Minute, 16 << 20
+)
 
 // Events returns the feed of the edges' batches.
 func (s *Store) Events() *Feed[event.Batch] {
-	return &Feed[event.Batch]{store: s, stream: eventsKey, decode: decodeBatch}
+	return &Feed[event.Batch]{store: s, stream: eventsKey, decode: decodeBatch, span: RecalledEvents, size: recalledEventBytes}
 }
 
 func decodeBatch(fields map[string]any) (batch event.Batch, err error) {

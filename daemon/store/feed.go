@@ -23,6 +23,28 @@ type Feed[T any] struct {
 	stream string
 	cursor string
 	decode func(fields map[string]any) (T, error)
+	// Of the entries that have been read, those within span stay for Recall, up to about size bytes.
+	span time.Duration
+	size int
+
+	kept     []page
+	keptSize int
+}
+
+// page is a run of entries that were read together.
+type page struct {
+	last string
+	size int
+	read time.Time
+}
+
+func sizeOf(entries []redis.XMessage) (size int) {
+	for _, entry := range entries {
+		for _, value := range entry.Values {
+			size += len(value.(string))
+		}
+	}
+	return size
 }
 
 func (f *Feed[T]) loadCursor(ctx context.Context) error {
@@ -49,27 +71,39 @@ func (f *Feed[T]) Next(ctx context.Context, handle func(T, error)) error {
 		handle(f.decode(entry.Values))
 		f.cursor = entry.ID
 	}
-	return f.store.set(context.WithoutCancel(ctx), cursorsKey, f.stream, f.cursor)
+	if err := f.store.set(context.WithoutCancel(ctx), cursorsKey, f.stream, f.cursor); err != nil {
+		return err
+	}
+	return f.trim(ctx, page{f.cursor, sizeOf(streams[0].Messages), time.Now()})
 }
 
-// Recall hands over, in order, the latest of the entries that have been read already: those within a span, up to
-// about so many bytes.
-func (f *Feed[T]) Recall(ctx context.Context, span time.Duration, size int, handle func(T)) error {
+// trim drops what no leader will read again, so that a stream is long only while no daemon runs.
+func (f *Feed[T]) trim(ctx context.Context, latest page) error {
+	f.kept, f.keptSize = append(f.kept, latest), f.keptSize+latest.size
+	dropped := ""
+	for len(f.kept) > 0 && (f.keptSize > f.size || latest.read.Sub(f.kept[0].read) > f.span) {
+		dropped, f.keptSize, f.kept = f.kept[0].last, f.keptSize-f.kept[0].size, f.kept[1:]
+	}
+	if dropped == "" {
+		return nil
+	}
+	return f.store.redis.XTrimMinIDApprox(ctx, f.stream, dropped, 0).Err()
+}
+
+// Recall hands over, in order, the latest of the entries that have been read already.
+func (f *Feed[T]) Recall(ctx context.Context, handle func(T)) error {
 	if err := f.loadCursor(ctx); err != nil || f.cursor == streamStart {
 		return err
 	}
 	now, err := f.store.timeAt(ctx, f.stream)
 	var entries []redis.XMessage
-	for from, more := f.cursor, true; more && err == nil && size > 0; {
-		var page []redis.XMessage
-		page, err = f.store.redis.XRevRangeN(ctx, f.stream, from, fmt.Sprint(now.Add(-span).UnixMilli()), entriesPerRead/10).Result()
-		for _, entry := range page {
-			for _, value := range entry.Values {
-				size -= len(value.(string))
-			}
-			entries, from = append(entries, entry), "("+entry.ID
+	for from, size := f.cursor, 0; err == nil && size < f.size; {
+		var earlier []redis.XMessage
+		earlier, err = f.store.redis.XRevRangeN(ctx, f.stream, from, fmt.Sprint(now.Add(-f.span).UnixMilli()), entriesPerRead/10).Result()
+		if len(earlier) == 0 {
+			break
 		}
-		more = len(page) > 0
+		entries, from, size = append(entries, earlier...), "("+earlier[len(earlier)-1].ID, size+sizeOf(earlier)
 	}
 	for _, entry := range slices.Backward(entries) {
 		if value, err := f.decode(entry.Values); err == nil {

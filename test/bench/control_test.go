@@ -1,7 +1,6 @@
 package bench_test
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -73,27 +72,4 @@ func BenchmarkControl(b *testing.B) {
 	}
 	printTable("Delay until two nodes of two workers act", "Change|Tries|Median ms|Worst ms",
 		spread("A ban", bans), spread("A policy", policies), spread("A failing surge, to the first request shed", defences))
-}
-
-func BenchmarkDaemon(b *testing.B) {
-	var routes, keys strings.Builder
-	for n := range 1000 {
-		fmt.Fprintf(&routes, "  - {name: r%d, prefix: /r%d/}\n", n, n)
-	}
-	for n := range 100_000 {
-		fmt.Fprintf(&keys, "key-%d,free\n", n)
-	}
-	large := "plans: [{name: free, tokens: {day: 1000}}]\nroutes:\n" + routes.String()
-	s := rig.Start(b, large)
-	timed := func(name string, work func()) string {
-		began := time.Now()
-		work()
-		return fmt.Sprintf("%s|%d ms", name, time.Since(began).Milliseconds())
-	}
-	rows := []string{
-		timed("Import 100,000 keys", func() { s.Do(http.MethodPost, "/key-imports", rig.YAML("name,plan\n"+keys.String())) }),
-		timed("Apply a policy", func() { s.Do(http.MethodPut, "/policy", rig.YAML(strings.Replace(large, "1000}", "2000}", 1))) }),
-		timed("Run every cron job", func() { require.NoError(b, s.Daemon.Control().RunJobs(context.Background())) }),
-	}
-	printTable("The daemon, with 1,000 routes and 100,000 keys", rows...)
 }

@@ -39,10 +39,13 @@ func cpuTime(b *testing.B, pid any) (total time.Duration) {
 }
 
 // peakMegabytes returns the most memory that a process has held, or 0 if it has ended.
-func peakMegabytes(pid int) int {
+func peakMegabytes(pid int) int { return megabytes(pid, "VmHWM") }
+
+// megabytes reads one of the kernel's figures for a process's memory.
+func megabytes(pid any, figure string) int {
 	kilobytes := 0
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%v/status", pid))
+	if _, rest, found := strings.Cut(string(status), figure+":"); found {
 		kilobytes, _ = strconv.Atoi(strings.Fields(rest)[0])
 	}
 	return kilobytes >> 10

@@ -52,8 +52,8 @@ func BenchmarkOffline(b *testing.B) {
 		}
 		require.NoError(b, log.Close())
 		for _, args := range [][]string{{"learn", log.Name()}, {"replay", "--policy", policy, log.Name()}} {
-			took, megabytes := command(b, s, args...)
-			rows = append(rows, fmt.Sprintf("%s|%d|%.0f|%d MB", args[0], lines, float64(lines)/took.Seconds(), megabytes))
+			took, held := command(b, s, args...)
+			rows = append(rows, fmt.Sprintf("%s|%d|%.0f|%d MB", args[0], lines, float64(lines)/took.Seconds(), held))
 		}
 	}
 	printTable("A day of combined-format log, on one core, from start to exit", rows...)

@@ -141,13 +141,30 @@ func TestAFrozenLeaderThatWakesStandsBy(t *testing.T) {
 	s.StopDaemon()
 	leader, standby := s.Serve(), s.Serve()
 	leader.Log.Expect(`reading a feed failed|a job failed|pausing`) // its calls have timed out
-	require.NoError(t, syscall.Kill(leader.PID, syscall.SIGSTOP))
+	require.NoError(t, leader.Signal(syscall.SIGSTOP))
 	rig.Eventually(t, "the standby leads", func() bool { return leads(standby.API) })
 	s.API = standby.API
 	s.Apply(shopPolicy)
-	require.NoError(t, syscall.Kill(leader.PID, syscall.SIGCONT))
+	require.NoError(t, leader.Signal(syscall.SIGCONT))
 	rig.Eventually(t, "the old leader stands by", func() bool { return strings.Contains(leader.Log.String(), "standing by") })
 	s.API = leader.API
 	assert.Equal(t, shopPolicy, string(s.Do(http.MethodGet, "/policy", nil)))
 	assert.True(t, leads(standby.API), fmt.Sprint(leader.Log, standby.Log))
+}
+
+func TestSettlementsWaitInRedisOnlyUntilADaemonHasReadThem(t *testing.T) {
+	t.Parallel()
+	const calls = 60
+	s := open(t)
+	s.fill()
+	s.Do(http.MethodPatch, "/keys/"+s.liveKey(), rig.Object{"overrides": rig.Object{"tokens": rig.Object{"day": 1e6}}})
+	waiting := func() int64 { return s.Redis.XLen(t.Context(), "tw:{llm}:settlements").Val() }
+	s.StopDaemon()
+	for range calls {
+		require.Equal(t, http.StatusOK, s.chat(liveSecret, 1, 1))
+	}
+	rig.Eventually(t, "all are settled", func() bool { return waiting() >= calls })
+	require.NoError(t, s.StartDaemon())
+	rig.Eventually(t, "most are dropped", func() bool { return waiting() < calls/2 })
+	assert.EqualValues(t, calls+3, s.spent().Requests)
 }

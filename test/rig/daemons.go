@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"log/slog"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -47,7 +48,8 @@ type Served struct {
 	PID int
 	Log *Log
 	// Kill ends it at once, and waits for that.
-	Kill func()
+	Kill   func()
+	Signal func(os.Signal) error
 }
 
 // Serve runs the real command on the stack's Redis, with the stack's admin token.
@@ -56,9 +58,12 @@ func (s *Stack) Serve() *Served {
 	listen := Address(FreePort(s.t))
 	cmd := exec.Command(Binary(s.t), "serve", "--listen", listen, "--data-dir", s.t.TempDir())
 	d := &Served{API: remote.Daemon{URL: "http://" + listen, Token: s.API.Token}, Log: newLog(s.t, "tideweir serve", `level=(INFO|WARN)`)}
-	cmd.Env, cmd.Stderr = []string{"TIDEWEIR_REDIS_URL=" + s.settings.Redis.URL, "TIDEWEIR_ADMIN_TOKEN=" + s.API.Token}, d.Log
+	cmd.Env, cmd.Stderr = []string{
+		"TIDEWEIR_REDIS_URL=" + s.settings.Redis.URL, "TIDEWEIR_EDGE_REDIS_URL=" + s.settings.Redis.EdgeURL, "TIDEWEIR_ADMIN_TOKEN=" + s.API.Token,
+	}, d.Log
 	require.NoError(s.t, cmd.Start())
 	d.PID, d.Kill = cmd.Process.Pid, sync.OnceFunc(func() { _, _ = cmd.Process.Signal(syscall.SIGKILL), cmd.Wait() })
+	d.Signal = cmd.Process.Signal
 	s.t.Cleanup(d.Kill)
 	Eventually(s.t, "the daemon serves", func() bool { return strings.Contains(d.Log.String(), "msg=serving") })
 	return d
