@@ -66,7 +66,8 @@ func (c *Control) Run(ctx context.Context) {
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	c.runJob(last, job{name: "stop", run: func(ctx context.Context) error {
-		return errors.Join(c.FlushDecisions(ctx), c.flushStats(ctx), c.saveMemory(ctx), c.saveLive(ctx))
+		return errors.Join(
+			events.Save(ctx), settlements.Save(ctx), activity.Save(ctx), c.FlushDecisions(ctx), c.flushStats(ctx), c.saveMemory(ctx), c.saveLive(ctx))
 	}})
 }
 

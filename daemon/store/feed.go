@@ -13,6 +13,7 @@ import (
 const (
 	cursorsKey     = seen + "cursors"
 	entriesPerRead = 200
+	readWait       = 250 * time.Millisecond
 	// streamStart is before every entry.
 	streamStart = "0"
 )
@@ -27,11 +28,12 @@ type Feed[T any] struct {
 	span time.Duration
 	size int
 
-	kept     []page
-	keptSize int
+	saved                 time.Time
+	kept                  []page
+	keptSize, unsavedSize int
 }
 
-// page is a run of entries that were read together.
+// page is a run of entries that were read between two saves.
 type page struct {
 	last string
 	size int
@@ -63,18 +65,34 @@ func (f *Feed[T]) Next(ctx context.Context, handle func(T, error)) error {
 	if err := f.loadCursor(ctx); err != nil {
 		return err
 	}
-	streams, err := f.store.redis.XRead(ctx, &redis.XReadArgs{Streams: []string{f.stream, f.cursor}, Count: entriesPerRead, Block: 250 * time.Millisecond}).Result()
-	if err != nil {
-		return ignoreNil(err)
-	}
-	for _, entry := range streams[0].Messages {
-		handle(f.decode(entry.Values))
-		f.cursor = entry.ID
-	}
-	if err := f.store.set(context.WithoutCancel(ctx), cursorsKey, f.stream, f.cursor); err != nil {
+	streams, err := f.store.redis.XRead(ctx, &redis.XReadArgs{Streams: []string{f.stream, f.cursor}, Count: entriesPerRead, Block: readWait}).Result()
+	if ignoreNil(err) != nil {
 		return err
 	}
-	return f.trim(ctx, page{f.cursor, sizeOf(streams[0].Messages), time.Now()})
+	for _, stream := range streams {
+		for _, entry := range stream.Messages {
+			handle(f.decode(entry.Values))
+			f.cursor = entry.ID
+		}
+		f.unsavedSize += sizeOf(stream.Messages)
+	}
+	if time.Since(f.saved) < readWait {
+		return nil
+	}
+	return f.Save(ctx)
+}
+
+// Save tells the next leader how far this one has read. Next does it a few times a second.
+func (f *Feed[T]) Save(ctx context.Context) error {
+	if f.unsavedSize == 0 {
+		return nil
+	}
+	if err := f.store.set(ctx, cursorsKey, f.stream, f.cursor); err != nil {
+		return err
+	}
+	latest := page{f.cursor, f.unsavedSize, time.Now()}
+	f.saved, f.unsavedSize = latest.read, 0
+	return f.trim(ctx, latest)
 }
 
 // trim drops what no leader will read again, so that a stream is long only while no daemon runs.

@@ -39,7 +39,7 @@ groups:
         expr: tideweir_node_dict_used_bytes{dict=~"tideweir_(verdicts|state|spool)"} / tideweir_node_dict_capacity_bytes > 0.9
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: "{{ $labels.dict }} on {{ $labels.host }} is nearly full. Enlarge it in shared.conf."}
+        annotations: {summary: "{{ $labels.dict }} on {{ $labels.host }} is nearly full. Enlarge it in sizes.conf."}
       - alert: TideweirEventBacklog
         expr: tideweir_event_backlog_seconds > 30
         for: 5m
