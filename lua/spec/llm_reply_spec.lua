@@ -158,6 +158,21 @@ for name, shape in pairs(SHAPES) do
   end
 end
 
+test("usage that comes with every event is read from each, and only where it belongs", function()
+  local reply = new_reply(SHAPES.gemini)
+  local function reported_after(members)
+    replies.feed(reply, 'data: {"candidates":[{"text":"Hi"}],' .. members .. ',"responseId":"r"}\r\n\r\n', false)
+    return reply.reported.output
+  end
+  equal(reported_after('"usageMetadata":{"candidatesTokenCount":2}'), 2)
+  equal(reported_after('"usageMetadata":{"candidatesTokenCount":7,"thoughtsTokenCount":10}'), 17)
+  equal(reported_after('"args":{"usageMetadata":{"candidatesTokenCount":99}}'), 17)
+  equal(reported_after('"not_usageMetadata":{"candidatesTokenCount":99}'), 17)
+  equal(reported_after('"args":{"usageMetadata":{}},"usageMetadata":{"candidatesTokenCount":20}'), 20)
+  equal(reported_after('"usageMetadata":{"candidatesTokenCount":30},"modelVersion":"m"'), 30)
+  equal(reply.output.bytes, 6 * #"Hi")
+end)
+
 test("an endless line is passed on, not held", function()
   local reply, piece = new_reply(SHAPES.chat), ("x"):rep(1000)
   local passed = #replies.feed(reply, 'data: {"id":"', false)

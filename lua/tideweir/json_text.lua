@@ -1,8 +1,10 @@
 -- Finds the ends of strings and of white space in JSON text, for those who read it without decoding it.
 
+local find_byte = require("tideweir.bytes").find
+
 local byte, find = string.byte, string.find
 
-local BACKSLASH, SPACE, LETTER_U = byte("\\ u", 1, 3)
+local QUOTE, BACKSLASH, SPACE, LETTER_U = byte('"\\ u', 1, 4)
 
 local SHORT_ESCAPE, HEX_DIGIT = {}, {}
 for code = 0, 255 do
@@ -36,27 +38,27 @@ local is_escaped = M.is_escaped
 ---@param first integer a byte in the string that is not escaped
 ---@return integer?
 function M.closing_quote(text, first)
-  local quote = find(text, '"', first, true)
-  while quote and is_escaped(text, first, quote) do
-    quote = find(text, '"', quote + 1, true)
+  local quote = find_byte(text, QUOTE, first)
+  while quote <= #text and is_escaped(text, first, quote) do
+    quote = find_byte(text, QUOTE, quote + 1)
   end
-  return quote
+  return quote <= #text and quote or nil
 end
 
 ---@param text string
 ---@return boolean
 function M.has_bad_escape(text)
-  local at = find(text, "\\", 1, true)
-  while at do
+  local at = find_byte(text, BACKSLASH, 1)
+  while at <= #text do
     local code = byte(text, at + 1)
     if SHORT_ESCAPE[code] then
-      at = find(text, "\\", at + 2, true)
-    elseif code == LETTER_U and at + 6 <= #text then
-      local a, b, c, d, following = byte(text, at + 2, at + 6)
+      at = find_byte(text, BACKSLASH, at + 2)
+    elseif code == LETTER_U and at + 5 <= #text then
+      local a, b, c, d = byte(text, at + 2, at + 5)
       if HEX_DIGIT[a] + HEX_DIGIT[b] + HEX_DIGIT[c] + HEX_DIGIT[d] < 4 then
         return true
       end
-      at = following == BACKSLASH and at + 6 or find(text, "\\", at + 6, true)
+      at = find_byte(text, BACKSLASH, at + 6)
     else
       return true
     end

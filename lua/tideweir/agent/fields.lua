@@ -1,5 +1,7 @@
 -- What each kind of field in a body declares about the program that sent it.
 
+local memo = require("tideweir.memo")
+
 local find, lower, match, max, sub = string.find, string.lower, string.match, math.max, string.sub
 
 local NO_RETRIES = { [""] = true, none = true, never = true, off = true, no_retry = true, disabled = true }
@@ -60,11 +62,15 @@ function M.confidence(declared, value)
   declared.confidence = declared.confidence or amount(value) ~= nil or nil
 end
 
+local names_machine = memo(function(value)
+  local text = lower(value)
+  return MACHINES[text] or MACHINE_PREFIXES[sub(text, 1, 3)] or MACHINE_PREFIXES[sub(text, 1, 5)]
+    or sub(text, -9) == "generated" or sub(text, -5) == "agent"
+end)
+
 ---Forms have a source too, so this kind counts only when it names a machine.
 function M.source(declared, value)
-  local text = lower(value)
-  declared.machine_source = declared.machine_source or MACHINES[text] or MACHINE_PREFIXES[sub(text, 1, 3)]
-    or MACHINE_PREFIXES[sub(text, 1, 5)] or sub(text, -9) == "generated" or sub(text, -5) == "agent" or nil
+  declared.machine_source = declared.machine_source or names_machine(value) or nil
 end
 
 function M.named_source(declared, value)

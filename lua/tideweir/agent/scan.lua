@@ -2,6 +2,7 @@
 -- memory. It goes from colon to colon: inside a string every quote is escaped, so a colon that follows a plain
 -- "name" is a field's, however deep. Only a body whose fields depend on their place is read in full.
 
+local find_byte = require("tideweir.bytes").find
 local read_nested = require("tideweir.agent.nesting")
 local readers = require("tideweir.agent.fields")
 local skip_space = require("tideweir.json_text").skip_space
@@ -9,15 +10,23 @@ local texts = require("tideweir.agent.text")
 
 local byte, find, max, sub = string.byte, string.find, math.max, string.sub
 
-local QUOTE, BACKSLASH, SPACE, OPEN_OBJECT, OPEN_LIST = byte('"\\ {[', 1, 5)
+local QUOTE, BACKSLASH, COLON, SPACE, OPEN_OBJECT, OPEN_LIST = byte('"\\: {[', 1, 6)
 local BYTE_ORDER_MARK = "\239\187\191"
 local BY_PLACE = { tool_call_id = true, ["function"] = true }
 
 ---@alias Spelling { quoted: string, kinds: table<string, string>, next: Spelling? }
 
 ---@class Names
----@field by_ending table<integer, Spelling> by the two bytes before the closing quote
+---@field by_ending table<integer, Spelling> by ending_at
 ---@field outlines table<integer, boolean>
+
+---@param text string
+---@param quote integer at least 4
+---@return integer ending the last three bytes of the name that it closes, as one number
+local function ending_at(text, quote)
+  local a, b, c = byte(text, quote - 3, quote - 1)
+  return ((b == QUOTE and 0 or a) * 256 + b) * 256 + c
+end
 
 ---@param settings AgentSettings
 ---@return Names
@@ -25,7 +34,7 @@ local function index_names(settings)
   local names = { by_ending = {}, outlines = {} }
   for name, kinds in pairs(settings.fields) do
     local quoted = '"' .. name .. '"'
-    local ending = byte(quoted, -3) * 256 + byte(quoted, -2)
+    local ending = ending_at("{" .. quoted, #quoted + 1)
     names.outlines[#name * 256 + byte(name)] = true
     if readers[kinds[""]] or next(kinds, next(kinds)) or not kinds[""] then
       names.by_ending[ending] = { quoted = quoted, kinds = kinds, next = names.by_ending[ending] }
@@ -92,34 +101,32 @@ end
 ---@param by_ending table<integer, Spelling>
 ---@return Declared? declared nil if the nesting matters
 local function read_flat(text, settings, by_ending)
-  local declared, last_values, previous, backslash = {}, {}, 1, 0
-  local colon = find(text, ":", 1, true)
-  while colon do
+  local declared, placeless, previous, backslash = {}, {}, 1, 0
+  local colon = find_byte(text, COLON, 1)
+  while colon <= #text do
     local quote = byte(text, colon - 1) > SPACE and colon - 1 or before_space(text, colon)
-    if byte(text, quote) == QUOTE and byte(text, quote - 1) ~= BACKSLASH and quote > 3 then
+    if byte(text, quote) == QUOTE and quote > 3 and byte(text, quote - 1) ~= BACKSLASH then
       if backslash < previous then
-        backslash = find(text, "\\", previous, true) or #text
+        backslash = find_byte(text, BACKSLASH, previous)
       end
       if backslash < quote and is_escaped(text, backslash, quote) then
         return nil
       end
-      local candidates = by_ending[byte(text, quote - 2) * 256 + byte(text, quote - 1)]
+      local candidates = by_ending[ending_at(text, quote)]
       local spelling = candidates and spelling_at(text, quote, candidates)
       if spelling then
-        if not last_values[spelling] and depends_on_place(text, spelling.kinds) then
+        if not placeless[spelling] and depends_on_place(text, spelling.kinds) then
           return nil
         end
-        -- A list of records repeats its values, and only the first id counts.
+        placeless[spelling] = true
         local kind = spelling.kinds[""]
-        local value = not (kind == "id" and declared.id) and readers[kind] and texts.value_at(text, colon + 1) or ""
-        if value ~= last_values[spelling] and readers[kind] then
-          readers[kind](declared, value, settings)
+        if readers[kind] and not (kind == "id" and declared.id) then -- only the first id counts
+          readers[kind](declared, texts.value_at(text, colon + 1), settings)
         end
-        last_values[spelling] = value
       end
       previous = colon
     end
-    colon = find(text, ":", colon + 1, true)
+    colon = find_byte(text, COLON, colon + 1)
   end
   return declared
 end

@@ -1,11 +1,12 @@
 -- Reads single names and values out of JSON text. It takes whatever a lenient server might.
 
+local find_byte = require("tideweir.bytes").find
 local json_text = require("tideweir.json_text")
 
-local byte, find, sub = string.byte, string.find, string.sub
+local byte, sub = string.byte, string.sub
 local closing_quote, skip_space = json_text.closing_quote, json_text.skip_space
 
-local QUOTE, SPACE, OPEN_OBJECT, OPEN_LIST = byte('" {[', 1, 4)
+local QUOTE, BACKSLASH, SPACE, OPEN_OBJECT, OPEN_LIST = byte('"\\ {[', 1, 5)
 local ENDS_WORD = { [byte(",")] = true, [byte("}")] = true, [byte("]")] = true }
 -- A name is at most 64 bytes, and six times that in escapes.
 local LONGEST_TEXT = 400
@@ -27,7 +28,7 @@ function M.string_at(text, first)
     return sub(text, first, first + LONGEST_TEXT / 2) .. sub(text, last - LONGEST_TEXT / 2, last)
   end
   local content = sub(text, first, last)
-  return find(content, "\\", 1, true) and (content:gsub("\\u00([2-7]%x)", unescape)) or content
+  return find_byte(content, BACKSLASH, 1) <= #content and (content:gsub("\\u00([2-7]%x)", unescape)) or content
 end
 
 ---@param text string

@@ -1,7 +1,7 @@
 -- Tells the daemon what this worker's agent and llm routes are doing, in one Redis command a tick, and in
 -- none while they are idle.
 
-local cjson = require("cjson")
+local cjson = require("cjson").new()
 local crypto = require("tideweir.edge.crypto")
 local keys = require("tideweir.edge.keys")
 local redis = require("tideweir.edge.redis")

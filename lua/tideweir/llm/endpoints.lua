@@ -5,7 +5,7 @@ local chat = require("tideweir.llm.api.chat")
 local completions = require("tideweir.llm.api.completions")
 local embeddings = require("tideweir.llm.api.embeddings")
 local gemini = require("tideweir.llm.api.gemini")
-local memo = require("tideweir.llm.memo")
+local memo = require("tideweir.memo")
 local ollama = require("tideweir.llm.api.ollama")
 local other = require("tideweir.llm.api.other")
 local responses = require("tideweir.llm.api.responses")
@@ -18,7 +18,7 @@ local responses = require("tideweir.llm.api.responses")
 ---@field usage_word string ends the key without which a stream event reports no usage
 ---@field text_keys string[] the keys of generated text in stream events
 ---@field plain_text_keys string[]? the same in a plain reply, if they differ
----@field usage fun(found: table<string, string>, reported: Reported): boolean whether it read an output count
+---@field usage fun(reported: Reported, usage: any, found: table<string, string>): boolean whether it read an output
 ---@field stream_error (fun(refusal: Refusal, message: string): table)?
 ---@field error_event string? the name of the event that carries an error
 

@@ -1,7 +1,7 @@
 -- Reads the fields of a request that decide what is reserved. Upstreams differ in how they take another
 -- letter case or "5" for 5, so anything that could be read in two ways is refused.
 
-local memo = require("tideweir.llm.memo")
+local memo = require("tideweir.memo")
 local null = require("cjson.safe").null
 local reject = require("tideweir.llm.reject")
 

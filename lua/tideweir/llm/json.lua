@@ -1,6 +1,7 @@
 -- A strict JSON decoder of our own, so that its settings and those of other Lua code in Nginx stay apart.
 
 local decoder = require("cjson.safe").new()
+local find_byte = require("tideweir.bytes").find
 local json_text = require("tideweir.json_text")
 
 local byte, find, sub = string.byte, string.find, string.sub
@@ -13,7 +14,7 @@ local MAX_CONTAINERS = 1000000
 local LONGEST_DECODED = 256
 -- Starts the stand-in for a longer string. It is in no UTF-8, and no escape spells it.
 local MARK = "\255"
-local COLON, OPEN_OBJECT = byte(":{", 1, 2)
+local QUOTE, COLON, OPEN_OBJECT = byte('":{', 1, 3)
 
 decoder.decode_max_depth(MAX_DEPTH)
 decoder.decode_invalid_numbers(false)
@@ -41,15 +42,15 @@ end
 local function take_long_strings(text)
   local longest = find(text, MARK, 1, true) and #text or LONGEST_DECODED
   local parts, long, count, kept_from = {}, {}, 0, 1
-  local opening = find(text, '"', 1, true)
-  while opening do
+  local opening = find_byte(text, QUOTE, 1)
+  while opening <= #text do
     local closing = closing_quote(text, opening + 1) or opening
     if closing - opening - 1 > longest and select(2, skip_space(text, closing + 1)) ~= COLON then
       local stand_in = MARK .. #parts
       parts[#parts + 1] = sub(text, kept_from, opening) .. stand_in
       long[stand_in], kept_from = sub(text, opening + 1, closing - 1), closing
     end
-    count, opening = count + 1, closing > opening and find(text, '"', closing + 1, true) or nil
+    count, opening = count + 1, find_byte(text, QUOTE, closing > opening and closing + 1 or #text + 1)
   end
   parts[#parts + 1] = sub(text, kept_from)
   return table.concat(parts), long, count

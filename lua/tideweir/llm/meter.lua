@@ -1,6 +1,7 @@
 -- Counts what a reply reports and the text that it carries, from its lines or from pieces of its JSON.
 
 local closing_quote = require("tideweir.json_text").closing_quote
+local decode = require("tideweir.llm.json").decode
 local output = require("tideweir.llm.output")
 local scanner = require("tideweir.llm.scanner")
 
@@ -8,6 +9,7 @@ local byte, find, sub = string.byte, string.find, string.sub
 
 local QUOTE, COLON, SPACE, LETTER_N, LETTER_F = byte('": nf', 1, 5)
 local DONE_BYTES = #"data: [DONE]\r\n"
+local NOTHING = {}
 
 ---The latest counts that the upstream gave. Input includes cached and cache_write.
 ---@alias Reported { input: number?, output: number?, cached: number?, cache_write: number?, uncached: number? }
@@ -24,6 +26,7 @@ local DONE_BYTES = #"data: [DONE]\r\n"
 ---@field checked_at integer the same when the last event ended
 ---@field limit number output beyond which a stream is ended
 ---@field text_offset integer where in its line the last text had its key
+---@field after_usage string? what followed the usage in the last line that had both usage and text
 ---@field documents integer
 ---@field finished boolean
 ---@field scanner Scanner? of the JSON that is passing in pieces
@@ -82,10 +85,11 @@ end
 
 ---@param meter Meter
 ---@param found table<string, string>
-local function end_document(meter, found)
+---@param usage any what was found under that name, decoded
+local function end_document(meter, found, usage)
   local before = meter.reported.output or 0
   meter.documents, meter.id = meter.documents + 1, meter.id or found.id
-  if meter.api.usage(found, meter.reported) then
+  if meter.api.usage(meter.reported, usage, found) then
     meter.reported_at = meter.output.bytes
     meter.covered = meter.reported.output > before and meter.reported_at or meter.covered
   end
@@ -103,7 +107,7 @@ function M.scan(meter, piece)
   local ended = scanner.feed(reader, piece, 1)
   while ended do
     found, reader.found = reader.found, {}
-    end_document(meter, found)
+    end_document(meter, found, found.usage and decode(found.usage))
     if meter.format == "array" and M.outruns(meter) then
       return found, ended
     end
@@ -116,10 +120,11 @@ end
 ---@param meter Meter
 ---@param piece string
 ---@return table<string, string>? found
+---@return table<string, integer> spans where each starts
 function M.end_scan(meter, piece)
-  local found = M.scan(meter, piece)
+  local found, spans = M.scan(meter, piece), meter.scanner.spans
   meter.scanner = nil
-  return found
+  return found, spans
 end
 
 ---Returns where the value starts of a key that ends just before a position, or 0 if it was no key.
@@ -187,7 +192,7 @@ end
 ---@return boolean
 local function is_only_usage(found)
   local choices = found.choices or "null"
-  return find(found.usage or "", "^%s*{") ~= nil
+  return find(found.usage, "^%s*{") ~= nil
     and (find(choices, "^%s*%[%s*%]%s*$") or find(choices, "^%s*null%s*$")) ~= nil
 end
 
@@ -200,14 +205,46 @@ function M.text_only(meter, text, from)
   return not may_report(text, meter.api.usage_word, from) and (count_usual_text(meter, text, from))
 end
 
+---Some upstreams report usage with every piece of text. If the same bytes follow it as last time, then it stands at the
+---same depth, and the rest of the line need not be parsed.
+---@param meter Meter
+---@param line string
+---@return boolean read
+local function read_like_last(meter, line)
+  local word, after = meter.api.usage_word, meter.after_usage
+  local _, last = find(line, word, 1, true)
+  if not (after and last) or sub(line, -#after) ~= after or byte(line, last - #word) ~= QUOTE then
+    return false
+  end
+  local usage = decode(sub(line, value_at(line, last + 1), -#after - 1))
+  if type(usage) ~= "table" or not count_usual_text(meter, line, 1) then
+    return false
+  end
+  end_document(meter, NOTHING, usage)
+  return true
+end
+
+---@param meter Meter
+---@param line string
+---@return boolean only_usage
+local function parse(meter, line)
+  local bytes = meter.output.bytes
+  local found, spans = M.end_scan(meter, line)
+  if not (found and found.usage) then
+    return false
+  elseif meter.output.bytes > bytes and found.usage ~= "" then
+    meter.after_usage = sub(line, spans.usage + #found.usage)
+  end
+  return is_only_usage(found)
+end
+
 ---Reads a whole short line. Only one that may report usage is parsed.
 ---@param meter Meter
 ---@param line string
 ---@return boolean only_usage it reports usage, and has no choices
 function M.line(meter, line)
   if may_report(line, meter.api.usage_word, 1) then
-    local found = M.end_scan(meter, line)
-    return found ~= nil and is_only_usage(found)
+    return not read_like_last(meter, line) and parse(meter, line)
   end
   local needles = meter.keys.needles
   if not count_usual_text(meter, line, 1) then

@@ -3,7 +3,7 @@
 local estimate = require("tideweir.llm.estimate")
 local fields = require("tideweir.llm.fields")
 local json = require("tideweir.llm.json")
-local memo = require("tideweir.llm.memo")
+local memo = require("tideweir.memo")
 local other = require("tideweir.llm.api.other")
 local reject = require("tideweir.llm.reject")
 

@@ -1,6 +1,7 @@
 -- Adds up the tokens in a stretch of text without a vocabulary: each byte has a fitted weight, picked by the bytes
 -- before it. See docs/token-estimate.md.
 
+local array = require("tideweir.bytes").array
 local weights = require("tideweir.llm.text_weights")
 
 local byte, find, floor, max, sub = string.byte, string.find, math.floor, math.max, string.sub
@@ -9,21 +10,6 @@ local NEWLINE, BACKSLASH, LETTER_U = byte("\n\\u", 1, 3)
 local NO_BYTE = 256
 -- The three bytes before a place may be spelled by two \u escapes.
 local ESCAPED_CONTEXT = 12
-
-local has_ffi, ffi = pcall(require, "ffi")
-
----On LuaJIT a C array takes an eighth of a table's memory, and a fifth of its instructions to read.
----@param element string
----@param size integer
----@param value fun(index: integer): integer
----@return integer[] array from 0
-local function array(element, size, value)
-  local values = has_ffi and ffi.new(element .. "[?]", size) or {}
-  for i = 0, size - 1 do
-    values[i] = value(i)
-  end
-  return values --[[@as integer[] ]]
-end
 
 ---@param lines string of weights
 ---@return fun(index: integer): integer

@@ -2,7 +2,7 @@
 
 local crypto = require("tideweir.edge.crypto")
 local libraries = require("tideweir.edge.libraries")
-local memo = require("tideweir.llm.memo")
+local memo = require("tideweir.memo")
 local request_line = require("tideweir.edge.llm.request_line")
 
 local HEADERS = { "x-api-key", "api-key", "x-goog-api-key", "authorization" }

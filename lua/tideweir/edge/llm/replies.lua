@@ -1,7 +1,7 @@
 -- The llm guard's filter and log phases: meters the reply as it passes, and settles the call at the end.
 
 local calls = require("tideweir.edge.llm.calls")
-local cjson = require("cjson")
+local cjson = require("cjson").new()
 local faults = require("tideweir.edge.faults")
 local replies = require("tideweir.llm.reply")
 local settlement = require("tideweir.llm.settlement")

@@ -1,7 +1,6 @@
 -- Anthropic Messages.
 
 local fields = require("tideweir.llm.fields")
-local json = require("tideweir.llm.json")
 
 local count = fields.count
 local pick = fields.picker("model", "messages", "max_tokens", "stream", "tools")
@@ -25,8 +24,7 @@ return {
   paths = { usage = "usage", id = "id", message = { usage = "usage", id = "id" } },
   usage_word = 'usage"',
   text_keys = { "text", "partial_json", "thinking" },
-  usage = function(found, reported)
-    local usage = found.usage and json.decode(found.usage)
+  usage = function(reported, usage)
     local output = count(usage, "output_tokens")
     reported.uncached = count(usage, "input_tokens") or reported.uncached
     reported.cached = count(usage, "cache_read_input_tokens") or reported.cached

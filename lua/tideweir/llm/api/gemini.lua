@@ -1,7 +1,6 @@
 -- Gemini's generateContent and embedContent. The model is in the path.
 
 local fields = require("tideweir.llm.fields")
-local json = require("tideweir.llm.json")
 
 local count = fields.count
 local pick = fields.picker("contents", "generationConfig|generation_config", "tools")
@@ -30,8 +29,7 @@ return {
   paths = { usageMetadata = "usage", responseId = "id" },
   usage_word = 'usageMetadata"',
   text_keys = { "text" },
-  usage = function(found, reported)
-    local usage = found.usage and json.decode(found.usage)
+  usage = function(reported, usage)
     local prompt, candidates = count(usage, "promptTokenCount"), count(usage, "candidatesTokenCount")
     local thoughts = count(usage, "thoughtsTokenCount")
     if not (prompt or candidates or thoughts) then

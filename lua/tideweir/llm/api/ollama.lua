@@ -31,7 +31,7 @@ return {
   paths = { prompt_eval_count = "input", eval_count = "output", done = "done" },
   usage_word = 'done"',
   text_keys = { "content", "response", "thinking" },
-  usage = function(found, reported)
+  usage = function(reported, _, found)
     if not (found.input or (found.done or ""):find("true")) then
       return false
     end

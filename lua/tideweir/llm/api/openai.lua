@@ -1,7 +1,6 @@
 -- What OpenAI's APIs have in common.
 
 local fields = require("tideweir.llm.fields")
-local json = require("tideweir.llm.json")
 
 local count = fields.count
 local pick_options = fields.picker("include_usage")
@@ -24,11 +23,10 @@ function M.read_completion(body, picked, cap)
   }
 end
 
----@param found table<string, string>
 ---@param reported Reported
+---@param usage any
 ---@return boolean has_output
-function M.usage(found, reported)
-  local usage = found.usage and json.decode(found.usage)
+function M.usage(reported, usage)
   if type(usage) ~= "table" then
     return false
   end
