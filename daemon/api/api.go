@@ -87,7 +87,7 @@ func Describe(version string) ([]byte, error) {
 
 func (s *server) addEndpoints(engine *gin.Engine) {
 	s.api = humagin.New(engine, openAPIConfig(s.edge.Version))
-	s.api.UseMiddleware(s.authorise)
+	s.api.UseMiddleware(s.authorise, s.refuseLargeBody)
 	group := func(tag string, adders ...func()) {
 		s.tag = tag
 		s.api.OpenAPI().Tags = append(s.api.OpenAPI().Tags, &huma.Tag{Name: tag})
@@ -113,22 +113,13 @@ func openAPIConfig(version string) huma.Config {
 	// Huma's docs page loads from a CDN, and its hook adds a $schema field to every reply.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.RejectUnknownQueryParameters = true
-	config.Transformers = append(config.Transformers, dropEchoes)
+	config.Transformers = append(config.Transformers, shortenProblem)
+	config.Formats, config.OnAddOperation = boundedJSON(), []huma.AddOpFunc{stateLimit}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[money.Amount](), reflect.TypeFor[float64]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[policy.Terms](), reflect.TypeFor[map[string]any]())
 	return config
-}
-
-// dropEchoes keeps a validation error from repeating a body that holds a password.
-func dropEchoes(ctx huma.Context, _ string, body any) (any, error) {
-	if problem, ok := body.(*huma.ErrorModel); ok && ctx.Operation().Metadata["secret"] == true {
-		for _, detail := range problem.Errors {
-			detail.Value = nil
-		}
-	}
-	return body, nil
 }
 
 func abort(g *gin.Context, status int, detail string) {
@@ -143,8 +134,8 @@ type endpoint struct {
 	roles         []access.Role
 	status        int
 	maxBody       int64
-	// A public endpoint has no roles, and authenticate must let it through. A secret one takes a password.
-	public, secret bool
+	// A public endpoint has no roles, and authenticate must let it through.
+	public bool
 }
 
 var (
@@ -157,10 +148,10 @@ func add[In, Out any](s *server, e endpoint, handle func(context.Context, *In) (
 	method, path, _ := strings.Cut(e.call, " ")
 	operation := huma.Operation{
 		OperationID: huma.GenerateOperationID(method, path, struct{}{}), Method: method, Path: basePath + path,
-		Summary: e.summary, DefaultStatus: e.status, MaxBodyBytes: e.maxBody, Tags: []string{s.tag},
-		Metadata:   map[string]any{"secret": e.secret},
+		Summary: e.summary, DefaultStatus: e.status, Tags: []string{s.tag},
 		Extensions: map[string]any{"x-roles": append([]access.Role{access.Admin}, e.roles...)},
 	}
+	limitBody(&operation, e.maxBody)
 	if e.public {
 		operation.Extensions, operation.Security = nil, []map[string][]string{{}}
 	}

@@ -13,7 +13,7 @@ import (
 
 const maxChannelBody = 64 << 10
 
-// A channel's settings are taken as raw bodies, because huma's validation errors repeat the input, secrets and all.
+// A channel's settings are taken as raw bodies, because a change is told by which members it has.
 type (
 	newChannel    struct{ RawBody []byte }
 	channelChange struct {
@@ -60,12 +60,12 @@ func (s *server) addChannels() {
 // describeChannelBodies puts the schema of the raw bodies in the OpenAPI file.
 func (s *server) describeChannelBodies() {
 	spec := s.api.OpenAPI()
-	body := func(schema *huma.Schema) *huma.RequestBody {
-		return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
+	asJSON := func(schema *huma.Schema) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{"application/json": {Schema: schema}}
 	}
 	whole := huma.SchemaFromType(spec.Components.Schemas, reflect.TypeFor[channel.Settings]())
 	part := *whole
 	part.Required = nil
-	spec.Paths[basePath+"/alert-channels"].Post.RequestBody = body(whole)
-	spec.Paths[basePath+"/alert-channels/{id}"].Patch.RequestBody = body(&part)
+	spec.Paths[basePath+"/alert-channels"].Post.RequestBody.Content = asJSON(whole)
+	spec.Paths[basePath+"/alert-channels/{id}"].Patch.RequestBody.Content = asJSON(&part)
 }

@@ -52,7 +52,7 @@ func applied(rules *control.Rules, err error) (*appliedReply, error) {
 func (s *server) addPolicy() {
 	add(s, endpoint{call: "GET /policy", summary: "Get the policy, as it was written or as JSON", roles: readers}, s.getPolicy)
 
-	add(s, endpoint{call: "PUT /policy", summary: "Submit a policy in YAML or JSON", maxBody: policy.MaxBytes + 1},
+	add(s, endpoint{call: "PUT /policy", summary: "Submit a policy in YAML or JSON", maxBody: policy.MaxBytes},
 		func(ctx context.Context, in *struct {
 			Precondition
 			Note    string `query:"note" maxLength:"500"`

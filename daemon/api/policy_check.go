@@ -38,7 +38,7 @@ type checkInput struct {
 }
 
 func (s *server) addPolicyCheck() {
-	add(s, endpoint{call: "POST /policy/check", summary: "Show what a policy would do, and apply nothing", roles: readers, maxBody: policy.MaxBytes + 1},
+	add(s, endpoint{call: "POST /policy/check", summary: "Show what a policy would do, and apply nothing", roles: readers, maxBody: policy.MaxBytes},
 		func(ctx context.Context, in *checkInput) (*reply[PolicyCheck], error) {
 			current, now := s.control.Rules(), s.control.Now()
 			check := PolicyCheck{Version: current.Version, Problems: []PolicyProblem{}, Warnings: []string{}, Limits: []LimitChange{}}

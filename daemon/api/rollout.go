@@ -69,7 +69,7 @@ func (s *server) addRollout() {
 			return paged(refusals, in.Paging, err)
 		})
 
-	add(s, endpoint{call: "PUT /trial", summary: "Try a candidate policy's flood limits on a share of the clients", maxBody: policy.MaxBytes + 1},
+	add(s, endpoint{call: "PUT /trial", summary: "Try a candidate policy's flood limits on a share of the clients", maxBody: policy.MaxBytes},
 		func(ctx context.Context, in *trialInput) (*reply[TrialResult], error) {
 			if err := s.control.StartTrial(ctx, in.submission(ctx, in.RawBody), in.Share); err != nil {
 				return nil, err

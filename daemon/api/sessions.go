@@ -65,7 +65,7 @@ type logoutReply struct {
 }
 
 func (s *server) addSessions() {
-	add(s, endpoint{call: "POST /session", summary: "Log in, and get a session cookie", public: true, secret: true, maxBody: maxLoginBody}, s.logIn)
+	add(s, endpoint{call: "POST /session", summary: "Log in, and get a session cookie", public: true, maxBody: maxLoginBody}, s.logIn)
 
 	add(s, endpoint{call: "GET /session", summary: "Show who the caller is", roles: people},
 		func(ctx context.Context, _ *struct{}) (*reply[Session], error) {
@@ -79,7 +79,7 @@ func (s *server) addSessions() {
 			return &logoutReply{s.cookie(v, sessionCookie, "", -time.Second)}, s.accounts.LogOut(ctx, v.session)
 		})
 
-	add(s, endpoint{call: "PUT /password", summary: "Change your own password, and end your other sessions", roles: people, secret: true, maxBody: maxLoginBody},
+	add(s, endpoint{call: "PUT /password", summary: "Change your own password, and end your other sessions", roles: people, maxBody: maxLoginBody},
 		func(ctx context.Context, in *reply[PasswordChange]) (*sessionReply, error) {
 			v := visitOf(ctx)
 			login, err := s.accounts.ChangePassword(ctx, v.Caller, in.Body.Current, in.Body.Password, v.from())

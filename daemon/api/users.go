@@ -35,12 +35,12 @@ func (s *server) addUsers() {
 			return paged(users, *in, err)
 		})
 
-	add(s, endpoint{call: "POST /users", summary: "Add a user", status: http.StatusCreated, secret: true, maxBody: maxLoginBody},
+	add(s, endpoint{call: "POST /users", summary: "Add a user", status: http.StatusCreated, maxBody: maxLoginBody},
 		func(ctx context.Context, in *reply[NewUser]) (*reply[access.User], error) {
 			return with(s.accounts.AddUser(ctx, caller(ctx), in.Body.Name, in.Body.Role, in.Body.Password))
 		})
 
-	add(s, endpoint{call: "PATCH /users/{id}", summary: "Change the role or password of the user with this name", secret: true, maxBody: maxLoginBody},
+	add(s, endpoint{call: "PATCH /users/{id}", summary: "Change the role or password of the user with this name", maxBody: maxLoginBody},
 		func(ctx context.Context, in *userInput) (*reply[access.User], error) {
 			return with(s.accounts.EditUser(ctx, visitOf(ctx).Caller, in.ID, in.Body.Role, in.Body.Password))
 		})
