@@ -1,6 +1,7 @@
 package redisurl
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -20,7 +21,10 @@ const (
 	clusterMapAge = time.Second
 )
 
-var errReplica = errors.New("the server is a replica; Tideweir needs its primary")
+var (
+	errReplica   = errors.New("the server is a replica; Tideweir needs its primary")
+	errNoCluster = errors.New("the server is not a Cluster's node, so the Redis URL must not have +cluster")
+)
 
 // Client returns a client that follows the primaries. It connects when it is first used.
 func (t Target) Client() redis.UniversalClient {
@@ -29,6 +33,9 @@ func (t Target) Client() redis.UniversalClient {
 	case Cluster:
 		cluster := options.Cluster()
 		cluster.ClusterStateReloadInterval = clusterMapAge
+		if t.TLS != nil {
+			cluster.TLSConfig = &tls.Config{} // dial does the handshake; this has the client pick each node's TLS port
+		}
 		return redis.NewClusterClient(cluster)
 	case Sentinel:
 		options.OnConnect, options.MasterName = refuseReplica, t.Primary
@@ -107,14 +114,20 @@ func (t Target) Servers(ctx context.Context) ([]string, error) {
 func (t Target) clusterServers(ctx context.Context, address string) (servers []string, err error) {
 	client := t.ServerClient(address)
 	defer client.Close()
-	ranges, err := client.ClusterSlots(ctx).Result() //nolint:staticcheck // the client finds its servers by this command too
+	// CLUSTER SLOTS would leave out a replica that has had nothing to copy yet.
+	shards, err := client.ClusterShards(ctx).Result()
+	if redis.HasErrorPrefix(err, "This instance has cluster support disabled") {
+		return nil, errNoCluster
+	}
 	askedHost, _, _ := net.SplitHostPort(address)
-	for _, slots := range ranges {
-		for _, node := range slots.Nodes {
-			if host, port, _ := net.SplitHostPort(node.Addr); host == "" {
-				node.Addr = net.JoinHostPort(askedHost, port)
+	for _, shard := range shards {
+		for _, node := range shard.Nodes {
+			if t.TLS != nil {
+				node.Port = cmp.Or(node.TLSPort, node.Port)
 			}
-			servers = append(servers, node.Addr)
+			if !strings.HasPrefix(node.Health, "fail") {
+				servers = append(servers, net.JoinHostPort(cmp.Or(strings.Trim(node.Endpoint, "?"), askedHost), fmt.Sprint(node.Port)))
+			}
 		}
 	}
 	return servers, err

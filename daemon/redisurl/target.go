@@ -50,11 +50,11 @@ var (
 
 // Parse reads a URL, and the certificate files that it names.
 func Parse(text string) (Target, error) {
-	scheme, rest, _ := strings.Cut(text, "://")
+	scheme, rest, hasScheme := strings.Cut(text, "://")
 	protocol, topology, _ := strings.Cut(scheme, "+")
 	t := Target{Topology: cmp.Or(Topology(topology), Standalone)}
 	known := protocol == "redis" || protocol == "rediss" || scheme == "unix"
-	if !known || !slices.Contains([]Topology{Standalone, Sentinel, Cluster}, t.Topology) {
+	if !hasScheme || !known || strings.HasSuffix(scheme, "+") || !slices.Contains([]Topology{Standalone, Sentinel, Cluster}, t.Topology) {
 		return Target{}, errScheme
 	}
 
@@ -115,7 +115,8 @@ func (t *Target) readHosts(hosts string) error {
 	}
 	for host := range strings.SplitSeq(hosts, ",") {
 		parsed, err := url.Parse("redis://" + host)
-		if err != nil || parsed.Hostname() == "" {
+		bareIPv6 := strings.Count(host, ":") > 1 && host[0] != '['
+		if err != nil || parsed.Hostname() == "" || bareIPv6 {
 			return errForm
 		}
 		port := cmp.Or(parsed.Port(), usualPort)
@@ -131,6 +132,9 @@ func (t *Target) readHosts(hosts string) error {
 }
 
 func (t *Target) readPath(path string) error {
+	if strings.Contains(path, "@") { // the end of a password with a slash, which would be logged as the primary's name
+		return errForm
+	}
 	if t.Topology == Sentinel {
 		if t.Primary, path, _ = strings.Cut(path, "/"); t.Primary == "" {
 			return errors.New("the Redis URL must name the primary that the Sentinels watch, as in redis+sentinel://host1,host2/mymaster")
