@@ -3,14 +3,16 @@ package doctor
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/tideweir/tideweir/daemon/redisurl"
 	"github.com/tideweir/tideweir/daemon/store"
 	"github.com/tideweir/tideweir/daemon/store/acl"
 )
 
-const checkEdgeUser Check = "edge_user"
+const (
+	checkEdgeUser Check = "edge_user"
+	checkReplicas Check = "replicas"
+)
 
 // ExamineRedis checks that each server of the Redis at a URL keeps what it is given, and trusts the nodes no
 // further than they need. The URLs are empty if they are not known here.
@@ -19,33 +21,41 @@ func ExamineRedis(ctx context.Context, url, edgeURL string) []Finding {
 		return []Finding{checkRedis.found(Skipped, "the settings here name no Redis").fix(
 			"run tideweir doctor beside the daemon too, or set TIDEWEIR_REDIS_URL")}
 	}
-	data, err := store.Open(ctx, url)
+	target, servers, err := reach(ctx, url)
 	if err != nil {
 		return []Finding{checkRedis.found(Fault, "%v", err).fix("start Redis, or correct redis_url")}
 	}
-	data.Close()
-	target, _ := redisurl.Parse(url)
 	edge, err := redisurl.Parse(edgeURL)
 	if err != nil {
 		return []Finding{checkRedis.found(Fault, "%v", err).fix("correct edge_redis_url")}
 	}
-	servers, err := store.Servers(ctx, target)
 	var findings []Finding
-	if err != nil {
-		findings = append(findings, checkRedis.found(Warning, "Redis does not list its servers: %v", err).fix("give its users the lines of tideweir redis-users"))
-	}
 	// The nodes' address may not be one that this machine reaches.
 	asEdge := target
 	asEdge.Login = edge.Login
 	for _, server := range servers {
 		for _, finding := range examineServer(ctx, server, asEdge) {
-			if len(servers) > 1 && finding.Level != OK {
+			if target.Topology != redisurl.Standalone && finding.Level != OK {
 				finding.Message = server.Address + ": " + finding.Message
 			}
 			findings = append(findings, finding)
 		}
 	}
 	return withoutRepeats(findings)
+}
+
+func reach(ctx context.Context, url string) (target redisurl.Target, servers []store.Server, err error) {
+	if target, err = redisurl.Parse(url); err != nil {
+		return target, nil, err
+	}
+	if servers, err = store.Servers(ctx, target); err != nil {
+		return target, nil, err
+	}
+	data, err := store.Open(ctx, url)
+	if err != nil {
+		return target, nil, err
+	}
+	return target, servers, data.Close()
 }
 
 // withoutRepeats says once that a check went well, and only if it did so on every server.
@@ -63,13 +73,21 @@ func examineServer(ctx context.Context, server store.Server, asEdge redisurl.Tar
 	if server.Err != nil {
 		return []Finding{checkRedis.found(Warning, "Redis does not tell its settings: %v", server.Err).fix("start it, or allow its user INFO and TIME")}
 	}
-	if err := server.Unsuited(asEdge.Topology); err != nil {
-		return []Finding{checkRedis.found(Fault, "%v", err).fix("correct redis_url")}
-	}
-	return []Finding{
+	findings := []Finding{
 		examinePersistence(server), examineEviction(server), examineEdgeUser(ctx, asEdge, server.Address),
 		examineClock("Redis's", server.Time, server.Asked, server.Answered),
 	}
+	if asEdge.Topology != redisurl.Standalone {
+		findings = append(findings, examineReplicas(server))
+	}
+	return findings
+}
+
+func examineReplicas(server store.Server) Finding {
+	if server.Alone {
+		return checkReplicas.found(Warning, "no replica follows this primary, so none can take over").fix("start a replica, or check its masterauth")
+	}
+	return checkReplicas.found(OK, "each primary has a replica")
 }
 
 func examineEdgeUser(ctx context.Context, asEdge redisurl.Target, address string) Finding {
@@ -80,7 +98,7 @@ func examineEdgeUser(ctx context.Context, asEdge redisurl.Target, address string
 	case err != nil:
 		return checkEdgeUser.found(Fault, "the nodes' user cannot work: %v", err).fix(fix)
 	case len(lacks) > 0:
-		return checkEdgeUser.found(Fault, "the nodes' user is denied %s", strings.Join(lacks, ", ")).fix(fix)
+		return checkEdgeUser.found(Fault, "the nodes' user is denied %d of the keys that it needs, such as %s", len(lacks), lacks[0]).fix(fix)
 	case len(exceeds) > 0:
 		return checkEdgeUser.found(Warning, "with the settings here, whoever has a bundle may run %s", exceeds[0]).fix(fix)
 	}

@@ -15,13 +15,10 @@ func checkFitness(ctx context.Context, target redisurl.Target, log *slog.Logger)
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	servers, err := store.Servers(ctx, target)
-	if err != nil && target.Topology == redisurl.Sentinel && len(servers) == 0 {
-		return fmt.Errorf("asking the Sentinels: %w", err)
+	if err != nil {
+		return err
 	}
 	for _, server := range servers {
-		if err := server.Unsuited(target.Topology); err != nil {
-			return err
-		}
 		if server.Evicts() {
 			return fmt.Errorf("with maxmemory-policy %s, the Redis at %s would drop keys, bans and spend when it is full; "+
 				"run CONFIG SET maxmemory-policy noeviction, and put the same in its redis.conf", server.EvictionPolicy, server.Address)

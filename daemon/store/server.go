@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -41,18 +42,31 @@ type Server struct {
 	Asked, Answered         time.Time
 	AppendOnly, WriteFailed bool
 	MemoryCapped            bool
-	EvictionPolicy          string
+	// Alone is a primary that no replica follows.
+	Alone          bool
+	EvictionPolicy string
 }
 
-// Servers asks each server, replicas too, since any of them may become a primary.
+// Servers asks each server, replicas too, since any of them may become a primary. It fails if they cannot be
+// listed, or if one is not of a kind that the URL can use.
 func Servers(ctx context.Context, target redisurl.Target) ([]Server, error) {
 	addresses, err := target.Servers(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("listing Redis's servers: %w", err)
+	}
 	servers := make([]Server, len(addresses))
+	var asking sync.WaitGroup // side by side, so that a frozen server does not use up the others' time
 	for i, address := range addresses {
 		servers[i].Address = address
-		servers[i].Err = servers[i].ask(ctx, target)
+		asking.Go(func() { servers[i].Err = servers[i].ask(ctx, target) })
 	}
-	return servers, err
+	asking.Wait()
+	for _, server := range servers {
+		if err := server.unsuited(target.Topology); err != nil {
+			return nil, err
+		}
+	}
+	return servers, nil
 }
 
 // ask uses INFO, because hosted Redis often forbids CONFIG.
@@ -70,6 +84,7 @@ func (s *Server) ask(ctx context.Context, target redisurl.Target) error {
 	}
 	s.AppendOnly, s.WriteFailed = disk["aof_enabled"] == "1", disk["aof_last_write_status"] == "err"
 	s.MemoryCapped, s.EvictionPolicy = memory["maxmemory"] != "0", memory["maxmemory_policy"]
+	s.Alone = info["Replication"]["role"] == "master" && info["Replication"]["connected_slaves"] == "0"
 	s.Asked = time.Now()
 	s.Time, err = client.Time(ctx).Result()
 	s.Answered = time.Now()
@@ -81,8 +96,7 @@ func (s Server) Evicts() bool {
 	return s.MemoryCapped && s.EvictionPolicy != "" && s.EvictionPolicy != "noeviction"
 }
 
-// Unsuited says why the server is not one that a URL of some topology can use, or returns nil.
-func (s Server) Unsuited(named redisurl.Topology) error {
+func (s Server) unsuited(named redisurl.Topology) error {
 	digits, _, _ := strings.Cut(s.Version, ".")
 	if major, err := strconv.Atoi(digits); err == nil && major < 7 {
 		return fmt.Errorf("%s runs Redis %s; Tideweir needs Redis 7 or later, or Valkey", s.Address, s.Version)

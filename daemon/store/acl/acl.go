@@ -64,3 +64,7 @@ func SentinelUser(name, password string) string {
 func user(name, password, rules string) string {
 	return fmt.Sprintf("user %s reset on #%x %s", name, sha256.Sum256([]byte(password)), rules)
 }
+
+// NoDefaultUser lets nobody log in as the default user. It keeps its rights, because Redis 7.0 reads its append-only
+// file as that user, and would drop every transaction without a word.
+const NoDefaultUser = "user default reset off ~* +@all"

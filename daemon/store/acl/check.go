@@ -24,7 +24,7 @@ for _, line in ipairs(ARGV) do
 end
 return found`)
 
-// CheckEdge asks a server what the client's user may do. It returns what an edge needs and is denied, and what an
+// CheckEdge asks a server what the client's user may do. It returns the keys that an edge needs and is denied, and what an
 // edge must not do and is allowed.
 func CheckEdge(ctx context.Context, client *redis.Client) (lacks, exceeds []string, err error) {
 	var needed []string
@@ -43,7 +43,7 @@ func CheckEdge(ctx context.Context, client *redis.Client) (lacks, exceeds []stri
 	allowed, err := permitted.Eval(ctx, client, nil, lines...).BoolSlice()
 	for i, may := range allowed {
 		if i < len(needed) && !may {
-			lacks = append(lacks, needed[i])
+			lacks = append(lacks, strings.Fields(needed[i])[1])
 		} else if i >= len(needed) && may {
 			exceeds = append(exceeds, forbidden[i-len(needed)])
 		}
