@@ -72,3 +72,16 @@ need_luajit() {
         need_packages luajit
     fi
 }
+
+# Valkey stays off PATH, because its package has a redis-server too. Without it, its tests skip.
+want_valkey() {
+    local version=9.1.0
+    local folder=${XDG_CACHE_HOME:-$HOME/.cache}/tideweir/valkey-$version
+    if [[ -n ${TIDEWEIR_VALKEY-} ]] || have valkey-server; then return; fi
+    if [[ ! -x $folder/bin/valkey-server ]] && have micromamba; then
+        say "installing Valkey $version into $folder"
+        micromamba create -y -q -p "$folder" --override-channels -c conda-forge "valkey-server=$version" >&2 ||
+            say "Valkey could not be installed, so its tests will skip"
+    fi
+    export TIDEWEIR_VALKEY=$folder/bin/valkey-server
+}

@@ -74,3 +74,6 @@ func (n *Names) Asked(name string) int {
 	defer n.lock.Unlock()
 	return n.asked[name+"."]
 }
+
+// Address returns where the server listens, as Nginx's resolver directive takes it.
+func (n *Names) Address() string { return n.address }
