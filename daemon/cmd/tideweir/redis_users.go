@@ -23,13 +23,22 @@ func redisUsersCommand() *cobra.Command {
 			}
 			forSentinels, _ := cmd.Flags().GetBool("sentinel")
 			lines, err := redisUsers(v.GetString("redis_url"), v.GetString("edge_redis_url"), forSentinels)
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(lines, "\n"))
+			if err != nil {
+				return err
 			}
+			if noDefault, _ := cmd.Flags().GetBool("no-default-user"); noDefault {
+				if len(lines) < 2 {
+					return errors.New("the daemon logs in as the default user; give redis_url a user of its own first")
+				}
+				lines = append(lines, acl.NoDefaultUser)
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(lines, "\n"))
 			return err
 		},
 	}
 	cmd.Flags().Bool("sentinel", false, "print those for sentinel.conf instead")
+	cmd.Flags().Bool("no-default-user", false, "add the line that turns the default user off")
+	cmd.MarkFlagsMutuallyExclusive("sentinel", "no-default-user")
 	return cmd
 }
 
