@@ -36,8 +36,6 @@ func script(f *testing.F, source string) func(t *testing.T, args ...any) (string
 				values[i] = glua.LString(arg)
 			case int:
 				values[i] = glua.LNumber(arg)
-			case bool:
-				values[i] = glua.LBool(arg)
 			}
 		}
 		require.NoError(t, state.CallByParam(glua.P{Fn: function, NRet: 2, Protect: true}, values...))
@@ -82,17 +80,30 @@ end`)
 }
 
 func FuzzAskingForUsageChangesNothingElseInABody(f *testing.F) {
-	splice := script(f, `return require("tideweir.llm.include_usage")`)
+	splice := script(f, `
+local include_usage, json = require("tideweir.llm.include_usage"), require("tideweir.llm.json")
+return function(body)
+  local object = json.decode_request(body)
+  if object and next(object) then
+    return include_usage(body, object.stream_options ~= nil)
+  end
+end`)
+	var plain []string
 	for _, options := range []string{``, `,"stream_options":null`, `,"stream_options":{ }`, `,"stream_options":{"include_usage":false,"a":[{}]}`} {
-		f.Add(`{"stream":true,"text":"\"stream_options\":{"` + options + "} ")
+		plain = append(plain, `{"stream":true,"text":"\"stream_options\":{"`+options+"} ")
+		f.Add(plain[len(plain)-1])
 	}
+	// A name that comes twice would undo the splice, so the decoder must refuse it.
+	f.Add(`{"stream_options":{"include_usage":false},"stream_options":{}}`)
+	f.Add(`{"stream_options":{"include_usage":false},"stream_\u006fptions":{}}`)
+	f.Add(`{"stream_options":{"include_usage":false,"include_\u0075sage":false}}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		var before, after map[string]any
-		if json.Unmarshal([]byte(body), &before) != nil || len(before) == 0 {
+		head, tail := splice(t, body)
+		if json.Unmarshal([]byte(body), &before) != nil || head == "" {
+			require.NotContains(t, plain, body)
 			return
 		}
-		_, hasOptions := before["stream_options"]
-		head, tail := splice(t, body, hasOptions)
 		require.NoError(t, json.Unmarshal([]byte(head+tail), &after), head+tail)
 		options, _ := after["stream_options"].(map[string]any)
 		require.Equal(t, true, options["include_usage"], head+tail)

@@ -71,7 +71,8 @@ func (f *fields) build(e *Entry, clock *clock) error {
 	}
 	e.Status = 0
 	if text := logged(f[statusField]); text != "" {
-		if e.Status, err = strconv.Atoi(text); err != nil {
+		// A log that has been through a data frame has 200.0.
+		if e.Status, err = strconv.Atoi(strings.TrimSuffix(text, ".0")); err != nil {
 			return errStatus
 		}
 	}

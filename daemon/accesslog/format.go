@@ -73,6 +73,7 @@ var lookalikes = []struct {
 }{
 	{regexp.MustCompile(`^(\d{4}/\d\d/\d\d [\d:]{8} \[\w+\]|\[\w{3} \w{3} \d\d [\d:.]+ \d{4}\])`), errors.New("this is an error log, not an access log")},
 	{regexp.MustCompile(`^\{"log":`), errors.New("this is Docker's wrapping of a log: pipe `docker logs` in instead")},
+	{regexp.MustCompile(`^(\[\s*(\{|$)|"[^"]+": |[{}],?$)`), errors.New("this JSON is not one object a line: pipe it through `jq -c '.[]'`, or `jq -c .` if it is no array")},
 	{regexp.MustCompile(`\x00`), errors.New("this is binary data: unpack anything but gzip first")},
 }
 

@@ -56,6 +56,7 @@ func TestEveryFormatGivesTheSameEntry(t *testing.T) {
 		{"", commonLine, plain},
 		{"", "shop.example:80 " + combinedLine, hosted},
 		{"", nginxJSON, combined},
+		{"", strings.Replace(nginxJSON, `"200"`, "200.0", 1), combined},
 		{"json", caddyJSON, timed},
 		{`$time_local $remote_addr $request $status`, `13/Jan/2026:14:00:05 +0800 192.0.2.7 GET /a%20b/c?q=1 HTTP/2.0 200`, plain},
 		{`$time_iso8601\t${remote_addr}\t$request_method\t$uri\t$args\t$status`, "2026-01-13T14:00:05+08:00\t192.0.2.7\tGET\t/a b/c\tq=1\t200", plain},
@@ -128,8 +129,10 @@ func TestMostlyUnreadableLogIsRefusedEarlyWithItsCause(t *testing.T) {
 	for line, want := range map[string]string{
 		`2026/01/13 14:00:05 [error] 7#7: open() failed`:                "an error log",
 		strings.Replace(combinedLine, "192.0.2.7", "pc.example.com", 1): "not an IP address",
-		`{"level":"info"}`: "no client address",
-		"PK\x03\x04\x00":   "binary data",
+		`{"level":"info"}`:    "no client address",
+		"[" + nginxJSON + "]": "not one object a line",
+		`  "status": 200,`:    "not one object a line",
+		"PK\x03\x04\x00":      "binary data",
 	} {
 		for _, count := range []int{3, 5000} {
 			_, reader := read(t, strings.NewReader(strings.Repeat(line+"\n", count)), "")

@@ -24,6 +24,7 @@ func TestAFileIsReadHoweverASpreadsheetSavedIt(t *testing.T) {
 		sample, utf16, "\uFEFF" + sample, "Our keys\n\n" + sample + ",,,\n",
 		strings.ReplaceAll(sample, "\n", "\r\n"), strings.ReplaceAll(sample, "\n", "\r"), strings.ReplaceAll(sample, ",", " ; "),
 		strings.Replace(sample, "name,plan", "Name,PLAN", 1), strings.Replace(sample, "2030-01-31", "31/01/2030", 1),
+		strings.NewReplacer("expires", "expires,Remarks", "31\n", "31,paid\n,,,,ask sales\n").Replace(sample),
 	} {
 		drafts, err := key.ReadCSV([]byte(file), shanghai)
 		require.NoError(t, err, file)

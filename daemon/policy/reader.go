@@ -40,6 +40,26 @@ func newReader() *reader { return &reader{lines: map[string]int{}, failed: map[s
 
 var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 
+// hardToSee are causes of syntax errors that the library does not name, and that an editor may not show.
+var hardToSee = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
+	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "is indented with a tab; use spaces"},
+	{regexp.MustCompile(`(?m)^[^#"'\n]*[\x{a0}\x{3000}]`), "has a no-break or full-width space; type a plain one"},
+	{regexp.MustCompile(`(?m)^[ -]*\w+：`), "has a full-width colon; type a plain one, and a space"},
+}
+
+func likelyCause(source []byte) string {
+	for _, cause := range hardToSee {
+		if at := cause.pattern.FindIndex(source); at != nil {
+			return fmt.Sprintf(" (line %d %s)", 1+bytes.Count(source[:at[0]], []byte("\n")), cause.advice)
+		}
+	}
+	return ""
+}
+
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // asYAML rewrites JSON's strings without the two escapes that the YAML library lacks: \/ and surrogate pairs.
@@ -73,6 +93,7 @@ func (r *reader) read(source []byte, target any) bool {
 				problem.Line, _ = strconv.Atoi(parts[1])
 				problem.Message = "not valid YAML: " + parts[2]
 			}
+			problem.Message += likelyCause(source)
 			r.problems = append(r.problems, problem)
 			return false
 		}

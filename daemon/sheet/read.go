@@ -32,6 +32,9 @@ func Text(content []byte) ([]byte, error) {
 	return lineEnd.ReplaceAll(text, []byte("\n")), nil
 }
 
+// noteHeadings are those of columns that are for people, and are passed over.
+var noteHeadings = []string{"note", "notes", "remark", "remarks", "comment", "comments", "description", "备注"}
+
 // Columns are the headings that a table may have, in lower case.
 type Columns struct{ Required, Optional []string }
 
@@ -65,8 +68,8 @@ func (c Columns) readRows(reader *csv.Reader, header []string, visit func(int, m
 	known := slices.Concat(c.Required, c.Optional)
 	for i, name := range header {
 		// Skipping a misspelt "expires" would silently make every row last for ever.
-		if name != "" && (!slices.Contains(known, name) || slices.Index(header, name) != i) {
-			return fmt.Errorf("the column %q is unknown or repeated; remove it, or name it one of %s", name, strings.Join(known, ", "))
+		if name != "" && !slices.Contains(noteHeadings, name) && (!slices.Contains(known, name) || slices.Index(header, name) != i) {
+			return fmt.Errorf("the column %q is unknown or repeated; name it one of %s, or notes to have it passed over", name, strings.Join(known, ", "))
 		}
 	}
 	for cells := map[string]string{}; ; clear(cells) {
@@ -85,7 +88,9 @@ func (c Columns) readRows(reader *csv.Reader, header []string, visit func(int, m
 			if i >= len(header) || header[i] == "" {
 				return fmt.Errorf("line %d: column %d has a value but no heading", line, i+1)
 			}
-			cells[header[i]] = cell
+			if slices.Contains(known, header[i]) {
+				cells[header[i]] = cell
+			}
 		}
 		if len(cells) == 0 {
 			continue

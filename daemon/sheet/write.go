@@ -28,8 +28,9 @@ const months = `jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust
 
 var (
 	// A spreadsheet set to split on semicolons or tabs starts a new cell after each, quoted or not.
-	formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([\s"]*[=+@-])`)
-	notText      = regexp.MustCompile(`(?i)^([\d\s.,:/%e+$€£¥()-]*\d[\d\s.,:/%e+$€£¥()-]*|true|false|` +
+	formulaStart  = regexp.MustCompile(`(^|[;\t\r\n])([\s"]*[=+@-])`)
+	markedFormula = regexp.MustCompile(`([;\t\r\n])'([\s"]*[=+@-])`)
+	notText       = regexp.MustCompile(`(?i)^([\d\s.,:/%e+$€£¥()-]*\d[\d\s.,:/%e+$€£¥()-]*|true|false|` +
 		`(\d+[ -]?)?(` + months + `)[ -]?\d+|\d+[ -]?(` + months + `))$`)
 )
 
@@ -41,9 +42,12 @@ func AsText(name string) string {
 	return formulaStart.ReplaceAllString(name, "$1'$2")
 }
 
-// FromText takes off an apostrophe that AsText put at the start of a cell.
+// FromText takes off the apostrophes that AsText put in a cell.
 func FromText(cell string) string {
-	if name, marked := strings.CutPrefix(cell, "'"); marked && AsText(name) == cell {
+	if !strings.Contains(cell, "'") {
+		return cell
+	}
+	if name := strings.TrimPrefix(markedFormula.ReplaceAllString(cell, "$1$2"), "'"); AsText(name) == cell {
 		return name
 	}
 	return cell

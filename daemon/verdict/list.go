@@ -50,7 +50,7 @@ func ReadList(kind Kind, content []byte, location *time.Location) ([]Entry, erro
 				return fmt.Errorf("expires: %w", err)
 			}
 		}
-		if len(reason) > MaxReason {
+		if len(entry.Reason) > MaxReason {
 			return fmt.Errorf("the reason is longer than %d bytes", MaxReason)
 		}
 		if entries = append(entries, entry); len(entries) > MaxList {
