@@ -6,8 +6,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/tideweir/tideweir/test/rig"
 )
 
 // A count hook fires in the interpreter alone, so it shows how much of a request is left uncompiled.
@@ -22,20 +20,21 @@ location = /count { content_by_lua_block {
 func TestTheRequestHandlersCompile(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]floodCase{
-		"the default policy": {policy: "{}", status: 200, client: usualClient},
+		"the default policy": {},
 		"routes and lists": {
 			policy: "{allow: [192.0.2.0/24], routes: [{name: a, prefix: /shop/1, methods: [POST]}, {name: b, prefix: /shop/, hosts: [shop.example]}]}",
-			status: 200, client: usualClient,
 		},
 		"refusals": {policy: oneRequestEach, status: 429, client: fewClients},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			const requests = 20_000
-			node := rig.Start(t, c.policy).Nginx(rig.Conf{Server: guarded + interpreted, Workers: 1})
-			hammer(t, node, 0, 2*requests, c.client, c.status)
+			c.conf.Server = guarded + interpreted
+			s, conf, send := c.start(t)
+			node := s.Nginx(conf)
+			send(node, 2*requests)
 			node.Get("", "/count")
-			hammer(t, node, 0, requests, c.client, c.status)
+			send(node, requests)
 			bytecodes, err := strconv.Atoi(node.Get("", "/count").Body)
 			require.NoError(t, err)
 			t.Logf("%d bytecodes a request are interpreted", bytecodes/requests)
