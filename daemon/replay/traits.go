@@ -19,20 +19,39 @@ const (
 
 func mix(hash, value uint32) uint32 { return hash*33 + value }
 
-func hashText(text string) uint32 {
-	hash := uint32(seed)
+func hashText(text string) uint32 { return hashFrom(seed, text) }
+
+func hashFrom(hash uint32, text string) uint32 {
 	for i := range min(len(text), longestText) {
 		hash = mix(hash, uint32(text[i]))
 	}
 	return hash
 }
 
-// word hashes a part of a path or the name of a parameter, unless it has a digit.
-func word(text string, otherwise uint32) uint32 {
+// word hashes a part of a path or the name of a parameter. One with a digit is no word, and gives 0.
+func word(text string) uint32 {
 	if strings.ContainsAny(text, "0123456789") {
-		return otherwise
+		return 0
 	}
-	return hashText(text)
+	return hashFrom(0, text)
+}
+
+// shapeOf hashes a path's depth and its first words, but not the last of several.
+func shapeOf(path string, write bool) uint32 {
+	shape := uint32(seed)
+	if write {
+		shape++
+	}
+	slashes := strings.Count(path, "/")
+	shape = mix(shape, uint32(slashes))
+	for depth := range deepestWord {
+		var part string
+		if part, path, _ = strings.Cut(path, "/"); len(part) > longestWord || depth >= max(slashes, 1) {
+			part = ""
+		}
+		shape = mix(mix(shape, '/'), word(part))
+	}
+	return shape
 }
 
 // Traits describes logged requests as an edge would have. The zero value is ready for use.
@@ -70,7 +89,6 @@ func (t *Traits) Of(r *Request) event.Traits {
 	switch {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead && r.Method != http.MethodOptions:
 		traits.Marks |= event.Write
-		traits.Shape = 1
 	case ending == "ico":
 		traits.Marks |= event.Asset | event.Icon
 	case ending != "" && slices.Contains(policy.StaticTypes, ending):
@@ -80,20 +98,12 @@ func (t *Traits) Of(r *Request) event.Traits {
 	}
 
 	path := strings.TrimSuffix(strings.TrimPrefix(r.Path, "/"), "/")
-	traits.Path = hashText(path)
-	for depth, more := 1, true; more; depth++ {
-		var part string
-		var hash uint32
-		if part, path, more = strings.Cut(path, "/"); len(part) <= longestWord && depth <= deepestWord && (more || depth == 1) {
-			hash = word(part, 0)
-		}
-		traits.Shape = mix(mix(traits.Shape, '/'), hash)
-	}
+	traits.Path, traits.Shape = hashText(path), shapeOf(path, traits.Is(event.Write))
 	if r.Query != "" {
 		traits.Query = mix(hashText(r.Query), '&')
 		for parameter := range strings.SplitSeq(r.Query, "&") {
 			name, _, _ := strings.Cut(parameter, "=")
-			traits.Params += uint16(word(name, 1))
+			traits.Params += uint16(word(name) + 1)
 		}
 	}
 	return traits

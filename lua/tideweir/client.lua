@@ -26,10 +26,11 @@ end
 ---@return string
 function M.hex(client)
   local a, b, c, d, e, f, g, h = byte(client, 1, 8)
+  local high = d and ((a * 256 + b) * 256 + c) * 256 + d or 0
   if h then
-    return format("%02x%02x%02x%02x%02x%02x%02x%02x", a, b, c, d, e, f, g, h)
+    return format("%08x%08x", high, ((e * 256 + f) * 256 + g) * 256 + h)
   end
-  return format("%02x%02x%02x%02x", a or 0, b or 0, c or 0, d or 0)
+  return format("%08x", high)
 end
 
 ---Returns what a refused client can quote to an admin. It needs no storage: `tideweir why` reads the
@@ -38,7 +39,7 @@ end
 ---@param now number
 ---@return string
 function M.reference(client, now)
-  return format("%08x-", math.floor(now)) .. M.hex(client)
+  return format("%08x-%s", math.floor(now), M.hex(client))
 end
 
 return M

@@ -3,11 +3,11 @@
 
 local agent = require("tideweir.edge.agent.guard")
 local calls = require("tideweir.edge.llm.calls")
-local device = require("tideweir.edge.device")
 local events = require("tideweir.edge.events")
 local faults = require("tideweir.edge.faults")
 local flood = require("tideweir.edge.flood")
 local llm = require("tideweir.edge.llm.guard")
+local offer_cookie = require("tideweir.edge.cookie_offer")
 local replies = require("tideweir.edge.llm.replies")
 local ticker = require("tideweir.edge.ticker")
 local tickets = require("tideweir.edge.agent.tickets")
@@ -34,14 +34,14 @@ end
 ---@param metered boolean the location includes llm.conf
 ---@return boolean refused
 local function guard(metered)
-  local ok, route, refusal, wait, limited_by = pcall(flood.check, metered)
+  local ok, route, refusal, wait, limited_by, client = pcall(flood.check, metered)
   if not ok then
     faults.report("the flood guard failed, and lets requests pass", route)
     return llm.guard(nil, metered)
   elseif metered or (route and route.llm) then
     return llm.guard(route, metered, refusal, wait)
-  elseif refusal and wait and limited_by then
-    flood.refuse(refusal, wait, limited_by)
+  elseif refusal and wait and limited_by and client then
+    flood.refuse(refusal, wait, limited_by, client)
     return true
   elseif route and route.agent then
     return agent.guard(route, wait)
@@ -60,7 +60,7 @@ function M.llm_access()
 end
 
 function M.offer_cookie()
-  local ok, err = pcall(device.offer_cookie)
+  local ok, err = pcall(offer_cookie)
   if not ok then
     faults.report("offering a device cookie failed", err)
   end

@@ -14,6 +14,7 @@ end
 ---A node of a radix tree over the routes' prefixes. Its children are under their first new byte.
 ---@class RouteNode
 ---@field prefix string
+---@field parent RouteNode?
 ---@field first Candidate? the routes whose prefix starts this one, in the policy's order
 ---@field [integer] RouteNode
 
@@ -63,6 +64,7 @@ local function link_candidates(node, routes, own, inherited)
   end
   for branch, child in pairs(node) do
     if type(branch) == "number" then
+      child.parent = node
       link_candidates(child, routes, own, positions)
     end
   end
@@ -87,15 +89,26 @@ function M.new(routes, static_types)
   return router
 end
 
--- These two recurse because a loop would keep the access handler from compiling as one trace.
+-- These recurse because a loop would keep the access handler from compiling as one trace.
 
+---Looks at one byte for each node, and so may go too far.
 ---@param node RouteNode
 ---@param path string
 ---@return RouteNode
-local function deepest(node, path)
+local function descend(node, path)
   local child = node[LOWER[byte(path, #node.prefix + 1) or 0]]
-  if child and lower(sub(path, 1, #child.prefix)) == child.prefix then
-    return deepest(child, path)
+  if child then
+    return descend(child, path)
+  end
+  return node
+end
+
+---@param node RouteNode
+---@param path string
+---@return RouteNode node the nearest above it whose prefix starts the path
+local function back_up(node, path)
+  if node.parent and lower(sub(path, 1, #node.prefix)) ~= node.prefix then
+    return back_up(node.parent, path)
   end
   return node
 end
@@ -115,19 +128,28 @@ local function first_accepting(candidate, host, method)
   return first_accepting(candidate.next, host, method)
 end
 
+---@param path string
+---@param length integer of the path, which a query may follow
+---@return string? ending of two to five letters, in lower case
+function M.ending(path, length)
+  local last = length - #path - 1
+  local letters = (byte(path, last - 2) == DOT and 2) or (byte(path, last - 3) == DOT and 3)
+    or (byte(path, last - 4) == DOT and 4) or (byte(path, last - 5) == DOT and 5)
+  return letters and lower(sub(path, length - letters + 1, length)) or nil
+end
+
 ---@param router Router
 ---@param host string? needed only when router.uses_host
 ---@param method string
 ---@param path string Nginx's $uri
 ---@return Route
 function M.match(router, host, method, path)
-  local route = first_accepting(deepest(router.root, path).first, host, method)
+  local route = first_accepting(back_up(descend(router.root, path), path).first, host, method)
   if route then
     return route
   end
-  local ending = (byte(path, -3) == DOT and -2) or (byte(path, -4) == DOT and -3)
-    or (byte(path, -5) == DOT and -4) or (byte(path, -6) == DOT and -5)
-  if ending and router.static_types[lower(sub(path, ending))] and (method == "GET" or method == "HEAD") then
+  local ending = M.ending(path, #path)
+  if ending and router.static_types[ending] and (method == "GET" or method == "HEAD") then
     return router.static
   end
   return router.default

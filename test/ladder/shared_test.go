@@ -168,6 +168,11 @@ func TestTheDeviceCookieIsNeverOnAReplyThatACacheMayKeep(t *testing.T) {
 	assert.Regexp(t, `^tideweir_device=\w{64}; Path=/; Max-Age=86400; HttpOnly; SameSite=Lax$`, reply.Header.Get("Set-Cookie"))
 	assert.Equal(t, "private", reply.Header.Get("Cache-Control"), "with no CDN, a reply that says nothing is made private")
 	assert.Empty(t, v.get(node, "/silent").Header.Get("Set-Cookie"), "it has one")
+	for _, among := range []string{"a=1; %s", "%s; b=2", "a=1;%s;b=2"} {
+		request := browser(office).request(node, http.MethodGet, "/silent")
+		request.Header.Set("Cookie", fmt.Sprintf(among, "tideweir_device="+v.jar["tideweir_device"]))
+		assert.Empty(t, node.Send(request).Header.Get("Set-Cookie"), among)
+	}
 	v.jar["tideweir_device"] = strings.Repeat("f", 64)
 	assert.NotEmpty(t, v.get(node, "/silent").Header.Get("Set-Cookie"), "a forged one is none")
 	assert.Empty(t, script(office, curl).get(node, "/silent").Header.Get("Set-Cookie"))

@@ -6,7 +6,8 @@ t.test("describes a request as the daemon describes a logged one", function()
     t.equal(hashing.text(vectors.agent), vectors.fingerprint)
     for _, case in ipairs(vectors.cases) do
         local path, shape, query, params, ending = hashing.target(case.target, case.write)
-        t.equal({ path, shape, query, params, static[ending or ""] == true and not case.write },
+        local asset = static[ending or ""] == true and not case.write
+        t.equal({ path % 2 ^ 32, shape % 2 ^ 32, query % 2 ^ 32, params, asset },
             { case.path, case.shape, case.query, case.params, case.asset }, case.target)
     end
 end)

@@ -8,16 +8,13 @@ local mark = require("tideweir.mark")
 local state = require("tideweir.edge.state")
 local ticket = require("tideweir.challenge.ticket")
 
-local var = ngx.var
+local find, sub, var = string.find, string.sub, ngx.var
 
-local COOKIE, TERMS, COOKIE_SECONDS = "tideweir_device", "device", 86400
-local COOKIE_VARIABLE = "cookie_" .. COOKIE
+local COOKIE_START, TERMS, COOKIE_SECONDS = "tideweir_device=", "device", 86400
 -- Anyone can make up keys for these memos, and long ones.
 local MEMO_BYTES, ENTRY_BYTES = 4 * 2 ^ 20, 150
 local ROBOTS = { "bot", "spider", "crawl", "headless" }
 local FORWARDED = { "http_x_forwarded_for", "http_x_real_ip", "http_forwarded", "http_cf_connecting_ip" }
-local VALIDATORS = { "Cache-Control", "Expires", "ETag", "Last-Modified" }
-local CDN_CONTROLS = { "CDN-Cache-Control", "Surrogate-Control" }
 
 ---@alias Agent { hash: number, marks: integer }
 ---@alias Connection { tls: number, marks: integer, fresh: boolean }
@@ -114,6 +111,26 @@ function M.fingerprint(connection)
   return (agent.hash + 31 * language + connection.tls) % 2 ^ 32, marks
 end
 
+---Nginx's $cookie_ variables take longer to find by name than this takes in all.
+---@return number cookie 0 unless the request has one that we signed
+function M.own_cookie()
+  local header = var.http_cookie
+  local _, before = find(header or "", COOKIE_START, 1, true)
+  if not before then
+    return 0
+  end
+  local text = sub(header, before + 1, (find(header, ";", before, true) or 0) - 1)
+  return cookies[text] or learn_cookie(text)
+end
+
+---@return string header for Set-Cookie
+function M.new_cookie()
+  local ends = state.now() + COOKIE_SECONDS
+  local issued = ticket.issue(crypto.hashes, state.snapshot.keys, TERMS, crypto.random_hex(8), ends)
+  return ("%s%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Lax%s")
+    :format(COOKIE_START, issued, COOKIE_SECONDS, var.scheme == "https" and "; Secure" or "")
+end
+
 ---@param session string? the variable that holds the application's own session
 ---@return number cookie 0 if there is none
 ---@return integer marks
@@ -122,67 +139,13 @@ function M.cookie(session)
   if text then
     return math.max(hashing.text(text), 1), 0
   end
-  text = var[COOKIE_VARIABLE]
-  return text and (cookies[text] or learn_cookie(text)) or 0, session and mark.LOGGED_OUT or 0
-end
-
----@param name string of a header of the reply
----@return string[]
-local function values_of(name)
-  local values = ngx.header[name]
-  return type(values) == "table" and values or { values }
-end
-
----@param names string[]
----@return boolean
-local function has_any(names)
-  for _, name in ipairs(names) do
-    if ngx.header[name] then
-      return true
-    end
-  end
-  return false
-end
-
----Says whether no shared cache may keep the reply. With no CDN in the policy, one that says nothing is made so.
----@return boolean
-local function keep_private()
-  local control = "," .. table.concat(values_of("Cache-Control"), ","):lower():gsub("%s", "") .. ","
-  if has_any(CDN_CONTROLS) or control:find("public") or control:find("s%-maxage") then
-    return false
-  elseif control:find(",private,") or control:find(",no%-store,") then
-    return true
-  elseif state.snapshot.behind_cdn or has_any(VALIDATORS) then
-    return false
-  end
-  ngx.header["Cache-Control"] = "private"
-  return true
-end
-
-local function offer()
-  local snapshot = state.snapshot
-  if not (snapshot and snapshot.device_cookie and snapshot.keys[1]) or ngx.status ~= ngx.HTTP_OK or var._tw == ""
-    or ngx.is_subrequest or M.cookie(nil) ~= 0 or not keep_private() then
-    return
-  end
-  local issued = ticket.issue(crypto.hashes, snapshot.keys, TERMS, crypto.random_hex(8), state.now() + COOKIE_SECONDS)
-  local others = values_of("Set-Cookie")
-  others[#others + 1] = ("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Lax%s")
-    :format(COOKIE, issued, COOKIE_SECONDS, var.scheme == "https" and "; Secure" or "")
-  ngx.header["Set-Cookie"] = others
+  return M.own_cookie(), session and mark.LOGGED_OUT or 0
 end
 
 ---@return boolean
 function M.wants_page()
   local accept = var.http_accept
   return accept ~= nil and accept:find("text/html", 1, true) ~= nil
-end
-
----For the header filter: gives a browser that opens a page its cookie.
-function M.offer_cookie()
-  if M.wants_page() then
-    offer()
-  end
 end
 
 return M

@@ -1,12 +1,13 @@
 -- Tells the daemon what this worker saw, in one Redis command a tick whatever the traffic.
 
 local buffer = require("tideweir.edge.event_buffer")
-local cjson = require("cjson")
+local cjson = require("cjson").new()
 local device = require("tideweir.edge.device")
 local keys = require("tideweir.edge.keys")
 local mark = require("tideweir.mark")
 local outcomes = require("tideweir.outcome")
 local redis = require("tideweir.edge.redis")
+local stamps = require("tideweir.edge.stamp")
 local state = require("tideweir.edge.state")
 
 local get_method, now, start_time, var = ngx.req.get_method, ngx.now, ngx.req.start_time, ngx.var
@@ -24,29 +25,36 @@ local leaving = false
 
 local M = { READS = { GET = true, HEAD = true, OPTIONS = true } }
 
+---@param marks integer those of the device
+---@param connection Connection
+---@param page boolean? nil if that is still to be found out
+local function describe(marks, connection, page)
+  if not M.READS[get_method()] then
+    marks = marks + mark.WRITE
+  elseif marks % 2 == mark.BROWSER and (page or (page == nil and device.wants_page())) then
+    marks = marks + mark.PAGE
+  end
+  marks = marks + connection.marks + (var.http_referer and mark.REFERRED or 0)
+  buffer.describe(connection.fresh and marks + mark.NEW_CONNECTION or marks, var.request_uri)
+end
+
 ---@param waited number? seconds that the request spent in a queue of ours, which are not the backend's
 function M.record(waited)
-  local head = var._tw
-  if head == "" then
+  local stamp, page = stamps.close()
+  if not stamp then
     return
   end
   local connection, sessions, time = device.connection(), state.snapshot.sessions, now()
   local fingerprint, marks = device.fingerprint(connection)
-  local cookie, logged_out = device.cookie(sessions and sessions[head:sub(1, 4)])
-  if not M.READS[get_method()] then
-    marks = marks + mark.WRITE
-  elseif marks % 2 == mark.BROWSER and device.wants_page() then
-    marks = marks + mark.PAGE
-  end
-  marks = marks + logged_out + connection.marks + (var.http_referer and mark.REFERRED or 0)
-  if connection.fresh then
-    marks, connection.fresh = marks + mark.NEW_CONNECTION, false
-  end
+  local cookie, logged_out = device.cookie(sessions and sessions[stamp:sub(1, 4)])
   local duration = time - start_time() - (waited or 0)
-  if head:byte(5) == outcomes.DELAYED and not waited then
+  if stamp:byte(5) == outcomes.DELAYED and not waited then
     duration = tonumber(var.upstream_response_time) or 0
   end
-  buffer.add(head, ngx.status, math.max(duration, 0), time + state.skew, fingerprint, cookie, marks, var.request_uri)
+  if buffer.add(stamp, ngx.status, math.max(duration, 0), time + state.skew, fingerprint, cookie) then
+    describe(marks + logged_out, connection, page)
+  end
+  connection.fresh = false
   if leaving then
     ngx.timer.at(0, M.flush)
   end
@@ -77,7 +85,7 @@ function M.record_claim(address)
 end
 
 function M.flush()
-  if redis.down then
+  if redis.is_down(keys.EVENTS) then
     return
   end
   local records, refusals = buffer.take(state.snapshot and state.snapshot.router.static_types or {}), ""

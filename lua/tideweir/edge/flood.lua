@@ -12,6 +12,7 @@ local log_variables = require("tideweir.edge.log_variables")
 local outcomes = require("tideweir.outcome")
 local replies = require("tideweir.edge.flood_replies")
 local routes = require("tideweir.routes")
+local stamps = require("tideweir.edge.stamp")
 local state = require("tideweir.edge.state")
 
 local clear_header, get_method, is_internal = ngx.req.clear_header, ngx.req.get_method, ngx.req.is_internal
@@ -37,7 +38,7 @@ local visitor = {
     local write = not events.READS[get_method()]
     local _, shape, query, params, ending = hashing.target(var.request_uri, write)
     return {
-      shape = shape, params = params, query = query ~= 0, referred = var.http_referer ~= nil,
+      shape = shape % 2 ^ 32, params = params, query = query ~= 0, referred = var.http_referer ~= nil,
       asset = not write and state.snapshot.router.static_types[ending or ""] == true,
     }
   end,
@@ -62,11 +63,12 @@ end
 ---@return Outcome? refusal
 ---@return number? wait
 ---@return Route? limited_by the route that refused, which in a trial may be the candidate's
+---@return string? client that was refused
 function M.check(metered)
   local snapshot = state.snapshot
   local route = snapshot and match(snapshot.router)
-  -- A request that is marked has been here before, and was then redirected internally.
-  if is_internal() and var._tw ~= "" then
+  -- A request that is stamped has been here before, and was then redirected internally.
+  if is_internal() and stamps.get() then
     return route
   end
   clear_header(DEGRADE_HEADER)
@@ -83,7 +85,12 @@ function M.check(metered)
   local time = now()
   local outcome, wait = guard.decide(state, limited_by, address, client, time + state.skew, time - COUNTER_EPOCH,
     (metered or route.llm) and challenge.caller or visitor)
-  var._tw = limited_by.marks[outcome] .. client
+  -- A refusal gets no cookie, and most are folded into an earlier one's event, so what it accepts can wait.
+  local refused, page = replies.SENT_FOR[outcome], nil
+  if not refused then
+    page = device.wants_page()
+  end
+  stamps.set(limited_by, outcome, client, page)
   if outcome == outcomes.ALLOWED then
     return route
   end
@@ -92,8 +99,8 @@ function M.check(metered)
   if CLAIMS[outcome] and crawler.claimed_by(var.http_user_agent) then
     events.record_claim(address)
   end
-  if replies.SENT_FOR[outcome] then
-    return route, outcome, wait, limited_by
+  if refused then
+    return route, outcome, wait, limited_by, client
   elseif outcome == outcomes.DEGRADED then
     ngx.req.set_header(DEGRADE_HEADER, "1")
     var.tideweir_degrade = "1"

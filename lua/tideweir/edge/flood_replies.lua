@@ -52,7 +52,8 @@ end
 ---@param outcome Outcome
 ---@param wait number
 ---@param route Route
-function M.send(outcome, wait, route)
+---@param client string
+function M.send(outcome, wait, route, client)
   if outcome == outcomes.CHALLENGED then
     return challenge.serve(route)
   elseif outcome == outcomes.SOLVED or outcome == outcomes.CAPTCHA_SOLVED then
@@ -63,7 +64,7 @@ function M.send(outcome, wait, route)
   elseif send_page(outcome, wait, route) then
     return
   end
-  local refusal, reference = M.refusal(outcome, wait), refusals.reference()
+  local refusal, reference = M.refusal(outcome, wait), refusals.reference(client)
   local passable = (outcome == outcomes.SHED or refusal.code == GATED.code) and not route.no_challenge
   local advice = passable and get_method() == "POST" and challenge.wants_page() and FORM_ADVICE or ""
   refusals.send(refusal, reference, "text/plain", refusal.message .. advice .. "\nReference: " .. reference .. "\n")

@@ -24,9 +24,10 @@ function M.client()
   return client
 end
 
+---@param client string? if it is at hand
 ---@return string
-function M.reference()
-  return clients.reference(M.client(), state.now())
+function M.reference(client)
+  return clients.reference(client or M.client(), state.now())
 end
 
 ---@param refusal Refusal
@@ -41,7 +42,7 @@ function M.send(refusal, reference, content_type, body)
   header["Cache-Control"] = "no-store"
   header["X-Tideweir-Reference"] = reference
   if wait then
-    header["Retry-After"] = tostring(math.ceil(math.min(wait, LONGEST_WAIT)))
+    header["Retry-After"] = ("%d"):format(math.ceil(math.min(wait, LONGEST_WAIT)))
   end
   ngx.print(body)
 end
