@@ -41,8 +41,8 @@ func BenchmarkDaemon(b *testing.B) {
 		fmt.Fprintf(&routes, "  - {name: r%d, prefix: /r%d/}\n", n, n)
 		history = append(history, eightWeeks(fmt.Sprint("r", n), rig.Epoch)...)
 	}
-	tailored := make([]key.Draft, manyKeys)
-	for n := range manyKeys {
+	tailored := make([]key.Draft, rig.ManyKeys)
+	for n := range rig.ManyKeys {
 		fmt.Fprintf(&keys, "key-%d,free\n", n)
 		tailored[n].Key = key.Key{Name: fmt.Sprint("special-", n), Plan: "free"}
 		require.NoError(b, json.Unmarshal(fmt.Appendf(nil, `{"tokens": {"day": %d}}`, 5000+n), &tailored[n].Overrides))
@@ -87,7 +87,7 @@ func BenchmarkIdle(b *testing.B) {
 
 // BenchmarkBackup backs up a crowded installation, and empties its Redis.
 func BenchmarkBackup(b *testing.B) {
-	s := crowded(b)
+	s := rig.Crowded(b)
 	s.DaemonLog.Expect(`pausing|reading a feed failed|a job failed`)
 	var content []byte
 	rows := []string{"Work|ms", timed("Back up", func() { content = s.Do(http.MethodPost, "/backups", nil) })}
@@ -95,7 +95,7 @@ func BenchmarkBackup(b *testing.B) {
 	rows = append(rows, timed("From an emptied Redis to an API that has it all", func() {
 		for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
 			require.Less(b, time.Since(began), 5*time.Minute)
-			if reply, _ := s.API.Do(b.Context(), http.MethodGet, "/overview", nil); strings.Contains(string(reply), fmt.Sprintf(`"bans":%d`, manyBans)) {
+			if reply, _ := s.API.Do(b.Context(), http.MethodGet, "/overview", nil); strings.Contains(string(reply), fmt.Sprintf(`"bans":%d`, rig.ManyBans)) {
 				return
 			}
 		}

@@ -29,7 +29,7 @@ const consoleHost = "console.test"
 // Content-Security-Policy, and on any request to another origin.
 type tab struct {
 	ctx    context.Context
-	t      *testing.T
+	t      testing.TB
 	origin string
 	clicks int
 

@@ -43,7 +43,7 @@ const password = "correct horse battery"
 
 type site struct {
 	*rig.Stack
-	t    *testing.T
+	t    testing.TB
 	node *rig.Node
 }
 
