@@ -106,14 +106,15 @@ end
 ---@param name string
 ---@param use fun(lines: fun(): string?)
 function M.restore(name, use)
-  local serials = {}
+  local ranks, highest = {}, 0
   for side = 1, 2 do
-    serials[side] = tonumber(disk.lines(name .. "." .. side)() or "") or 0
+    local serial = disk.lines(name .. "." .. side)()
+    highest = math.max(highest, tonumber(serial) or 0)
+    ranks[side] = serial == false and math.huge or tonumber(serial) or 0 -- first if unreadable, to be reported
   end
-  local highest = math.max(serials[1], serials[2])
   shared:safe_set("kept " .. name, highest)
   shared:safe_set("keeping " .. name, false)
-  for _, side in ipairs(serials[1] == highest and { 1, 2 } or { 2, 1 }) do
+  for _, side in ipairs(ranks[1] >= ranks[2] and { 1, 2 } or { 2, 1 }) do
     local ok, result = pcall(read, name .. "." .. side, use)
     if ok and result then
       shared:safe_set("kept " .. name, highest, 0, side)

@@ -1,8 +1,9 @@
 -- Tells the daemon how this node is, each second and whenever it has got further.
 
 local cjson = require("cjson").new()
+local faults = require("tideweir.edge.faults")
 local keys = require("tideweir.edge.keys")
-local link = require("tideweir.edge.sync.link")
+local redis = require("tideweir.edge.redis")
 local settings = require("tideweir.settings")
 local state = require("tideweir.edge.state")
 
@@ -57,6 +58,10 @@ return function(followed_at, has_all_verdicts)
     node.lag, node.snapshot_age, node.uptime = age(followed_at), age(shared:get("fetched")), age(shared:get("started"))
     node.last_error = shared:get("last error")
     node.dicts, node.workers, node.nginx = dict_use(), ngx.worker.count(), NGINX_VERSION
-    link.call("hset", keys.NODES, node.id, cjson.encode(node))
+    -- A Redis that takes no writes still has the snapshot and the bans, so this must not end the round.
+    local reply, err = redis.call("hset", keys.NODES, node.id, cjson.encode(node))
+    if reply == false then
+      faults.report("Redis refused this node's report", err)
+    end
   end
 end
