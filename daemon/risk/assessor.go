@@ -26,7 +26,7 @@ type Assessor struct {
 	Regulars *Regulars
 	Botnets  *botnet.Finder
 
-	subjects map[rung.Subject]*subject
+	subjects roster
 	norms    *profile.Norms
 	// Shadow routes are tracked apart, so that a would-be ban does not excuse a client on the others.
 	overage, shadowOverage *Overage
@@ -38,8 +38,9 @@ type Assessor struct {
 // NewAssessor returns an assessor that has seen nothing.
 func NewAssessor() *Assessor {
 	return &Assessor{
-		Habits: profile.Habits{}, Regulars: NewRegulars(), Botnets: botnet.NewFinder(), subjects: map[rung.Subject]*subject{},
-		norms: profile.NewNorms(), overage: NewOverage(), shadowOverage: NewOverage(),
+		Habits: profile.Habits{}, Regulars: NewRegulars(), Botnets: botnet.NewFinder(),
+		subjects: roster{byID: map[rung.Subject]*subject{}},
+		norms:    profile.NewNorms(), overage: NewOverage(), shadowOverage: NewOverage(),
 	}
 }
 
@@ -59,7 +60,7 @@ func (a *Assessor) TakeChanges() (changes []rung.Change) {
 // Restart is for edges that have been told nothing so far.
 func (a *Assessor) Restart() {
 	a.findings = Findings{}
-	for _, s := range a.subjects {
+	for _, s := range a.subjects.all {
 		s.sent, s.bannedUntil = rung.Terms{}, 0
 	}
 }
@@ -111,13 +112,11 @@ func (a *Assessor) Tick(now time.Time) {
 		a.Habits.Forget(now)
 	}
 	a.settled = millis
-	for id, s := range a.subjects {
-		s.minutes.Close(millis, id.Client, a.habitsFor(s))
+	for _, s := range a.subjects.all {
+		s.minutes.Close(millis, s.id.Client, a.habitsFor(s))
 		if s.crowd != nil {
 			s.crowd.forget(millis)
 		}
-		if millis-s.Last > idleLife && millis > s.probation {
-			delete(a.subjects, id)
-		}
 	}
+	a.subjects.drop(func(s *subject) bool { return millis-s.Last > idleLife && millis > s.probation })
 }

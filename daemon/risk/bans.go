@@ -96,19 +96,19 @@ func (a *Assessor) answered(address *subject, e *event.Event, millis int64) {
 func (a *Assessor) Pardon(id rung.Subject, now time.Time) {
 	a.overage.Clear(id.Client, now)
 	a.shadowOverage.Clear(id.Client, now)
-	pardon := func(id rung.Subject) {
-		a.subjects[id] = &subject{id: id, pardoned: now.UnixMilli(), kept: now.UnixMilli(), Profile: profile.Profile{Last: now.UnixMilli()}}
-		a.findings.Changes = append(a.findings.Changes, rung.Change{Subject: id.Key()})
+	pardon := func(s *subject) {
+		*s = subject{id: s.id, pardoned: now.UnixMilli(), kept: now.UnixMilli(), Profile: profile.Profile{Last: now.UnixMilli()}}
+		a.findings.Changes = append(a.findings.Changes, rung.Change{Subject: s.id.Key()})
 	}
-	before := a.subjects[id]
-	if pardon(id); before == nil || before.crowd == nil {
-		return
-	}
-	for other := range a.subjects {
-		if other.Client == id.Client && other != id {
-			pardon(other)
+	s := a.subject(id)
+	if s.crowd != nil {
+		for _, other := range a.subjects.all {
+			if other.id.Client == id.Client && other != s {
+				pardon(other)
+			}
 		}
 	}
+	pardon(s)
 }
 
 // Release lets a botnet and its members go. It reports whether there is such a one.
@@ -116,11 +116,11 @@ func (a *Assessor) Release(id string, now time.Time) bool {
 	if !a.Botnets.Release(id) {
 		return false
 	}
-	for _, s := range a.subjects {
+	for _, s := range a.subjects.all {
 		if b := s.trace.Met(); b != nil && b.ID == id {
 			s.Forgive()
 			s.trace, s.standing, s.regular = botnet.Trace{}, standing{sent: s.sent}, true
-			a.tell(s, cmp.Or(a.subjects[rung.Subject{Client: s.id.Client}], s), now.UnixMilli())
+			a.tell(s, cmp.Or(a.subjects.byID[rung.Subject{Client: s.id.Client}], s), now.UnixMilli())
 		}
 	}
 	a.Tick(now)

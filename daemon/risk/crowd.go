@@ -45,7 +45,7 @@ func (a *Assessor) deviceOf(address *subject, e *event.Event) *subject {
 	device.fingerprint, device.cookie = e.Fingerprint, e.Cookie
 	// Taking a cookie is no way off the ladder.
 	if device.First == 0 && e.Cookie != 0 {
-		if before := a.subjects[rung.Subject{Client: e.Client, Device: max(e.Fingerprint, 1)}]; before != nil && before.sent.Gate != rung.Open {
+		if before := a.subjects.byID[rung.Subject{Client: e.Client, Device: max(e.Fingerprint, 1)}]; before != nil && before.sent.Gate != rung.Open {
 			device.inherit(&before.standing)
 		}
 	}
@@ -120,7 +120,7 @@ func (a *Assessor) culprit(address *subject) *subject {
 	if address.crowd == nil || address.crowd.loudest.Share < 0.5 {
 		return nil
 	}
-	return a.subjects[rung.Subject{Client: address.id.Client, Device: address.crowd.loudest.Value}]
+	return a.subjects.byID[rung.Subject{Client: address.id.Client, Device: address.crowd.loudest.Value}]
 }
 
 // hasBystanders reports whether banning an address for what a device did would shut others out.
@@ -133,7 +133,7 @@ func (a *Assessor) hasBystanders(address, culprit *subject) bool {
 		return true
 	}
 	for _, id := range c.calm {
-		other := a.subjects[rung.Subject{Client: address.id.Client, Device: id}]
+		other := a.subjects.byID[rung.Subject{Client: address.id.Client, Device: id}]
 		// Its own requests from before it had its cookie are no bystander, nor is a disguise that it has worn out.
 		if id != 0 && other != nil && other.Count(profile.Dynamic) < culprit.Count(profile.Dynamic)/4 &&
 			(other.cookie != 0 || other.fingerprint != culprit.fingerprint) {

@@ -42,7 +42,7 @@ type Summary struct {
 }
 
 func (a *Assessor) report(s *subject, millis int64) Report {
-	address := cmp.Or(a.subjects[rung.Subject{Client: s.id.Client}], s)
+	address := cmp.Or(a.subjects.byID[rung.Subject{Client: s.id.Client}], s)
 	s.Advance(millis)
 	r := Report{
 		Client: s.id.Client.String(), Device: s.id.DeviceName(), Score: int(s.scoreAt(millis) + 0.5), Rung: s.rungName(millis), Shadow: s.shadow,
@@ -104,8 +104,8 @@ func (a *Assessor) Reports(q Query, now time.Time) (reports []Report, total int)
 		found = found[:min(q.Offset+q.Limit, len(found))]
 	}
 	millis, least := now.UnixMilli(), ranked{rate: -1}
-	for id, s := range a.subjects {
-		score := s.scoreAt(millis)
+	for _, s := range a.subjects.all {
+		id, score := s.id, s.scoreAt(millis)
 		if s.setting == nil || s.First == 0 || (id.Device != 0 && score == 0 && millis >= s.probation) || (!q.Client.IsZero() && id.Client != q.Client) ||
 			(q.Botnet != "" && (s.trace.Member == nil || s.trace.Member.ID != q.Botnet)) {
 			continue
@@ -130,9 +130,9 @@ func (a *Assessor) Reports(q Query, now time.Time) (reports []Report, total int)
 
 // Explain says why a request met a rung, and names the device if the rung is that device's alone.
 func (a *Assessor) Explain(e *event.Event) (device string, reason func() string) {
-	s := a.subjects[rung.Subject{Client: e.Client, Device: e.Device()}]
+	s := a.subjects.byID[rung.Subject{Client: e.Client, Device: e.Device()}]
 	if s == nil || (s.sent == rung.Terms{}) {
-		s = a.subjects[rung.Subject{Client: e.Client}]
+		s = a.subjects.byID[rung.Subject{Client: e.Client}]
 	}
 	if s == nil {
 		return "", func() string { return "" }

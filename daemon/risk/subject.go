@@ -2,16 +2,12 @@ package risk
 
 import (
 	"github.com/tideweir/tideweir/daemon/botnet"
-	"github.com/tideweir/tideweir/daemon/evict"
 	"github.com/tideweir/tideweir/daemon/profile"
 	"github.com/tideweir/tideweir/daemon/rung"
 )
 
-const (
-	maxSubjects = 150_000
-	// idleLife is in milliseconds, as all times here are.
-	idleLife = 30 * 60_000
-)
+// idleLife is in milliseconds, as all times here are.
+const idleLife = 30 * 60_000
 
 // subject is what is known of a client, or of one device at its address.
 type subject struct {
@@ -45,11 +41,10 @@ func (s *subject) worth() int64 {
 }
 
 func (a *Assessor) subject(id rung.Subject) *subject {
-	s := a.subjects[id]
+	s := a.subjects.byID[id]
 	if s == nil {
-		evict.MakeRoom(a.subjects, maxSubjects, func(s *subject) int64 { return s.kept })
-		s = &subject{id: id, kept: a.settled + 60_000}
-		a.subjects[id] = s
+		s = a.subjects.admit(id)
+		s.kept = a.settled + 60_000
 	}
 	return s
 }

@@ -58,7 +58,7 @@ func (c *crowd) amend(t rung.Terms, s, address *subject, millis int64) rung.Term
 // tellPeople keeps an address's people clear of its gate.
 func (a *Assessor) tellPeople(address *subject, millis int64) {
 	for id := range address.crowd.people {
-		if device := a.subjects[rung.Subject{Client: address.id.Client, Device: id}]; device != nil {
+		if device := a.subjects.byID[rung.Subject{Client: address.id.Client, Device: id}]; device != nil {
 			a.tell(device, address, millis)
 		}
 	}

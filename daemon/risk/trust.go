@@ -21,7 +21,7 @@ func (a *Assessor) familiar(s *subject, millis int64) bool {
 
 // Calm reports whether a client has had nothing to do with the ladder or a botnet lately.
 func (a *Assessor) Calm(id client.ID) bool {
-	s := a.subjects[rung.Subject{Client: id}]
+	s := a.subjects.byID[rung.Subject{Client: id}]
 	return s == nil || (!s.sent.Observed && !s.trace.Marked && s.trace.Hits <= 0)
 }
 
@@ -36,7 +36,7 @@ func (a *Assessor) vouchesFor(s *subject, millis int64) bool {
 func (a *Assessor) tellOfBotnets(millis int64) {
 	began := a.Botnets.Active() && !a.vouching
 	if a.vouching = a.Botnets.Active(); began {
-		for _, s := range a.subjects {
+		for _, s := range a.subjects.all {
 			if s.id.Device == 0 && millis-s.Last < rung.Life.Milliseconds() {
 				a.tell(s, s, millis)
 			}

@@ -1,0 +1,60 @@
+package risk
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tideweir/tideweir/daemon/evict"
+	"github.com/tideweir/tideweir/daemon/rung"
+)
+
+const maxSubjects = 150_000
+
+// roster holds the subjects. It samples from a list, since under a flood from many addresses most events push one
+// out, and walking a map for that would cost more than scoring them.
+type roster struct {
+	byID map[rung.Subject]*subject
+	all  []*subject
+}
+
+// admit adds a blank subject, if need be in the place of one of little worth.
+func (r *roster) admit(id rung.Subject) *subject {
+	place := len(r.all)
+	if place < maxSubjects {
+		r.all = append(r.all, nil)
+	} else {
+		place = r.leastWorth()
+		delete(r.byID, r.all[place].id)
+	}
+	// An address is looked up before its devices, so only then is nobody still holding the one that has to go.
+	if r.all[place] == nil || id.Device != 0 {
+		r.all[place] = new(subject)
+	}
+	s := r.all[place]
+	*s = subject{id: id}
+	r.byID[id] = s
+	return s
+}
+
+// leastWorth reads the whole sample before it compares, so that the reads from memory overlap.
+func (r *roster) leastWorth() int {
+	var places [evict.Sampled]int
+	var worths [evict.Sampled]int64
+	for i := range places {
+		places[i] = rand.IntN(len(r.all))
+	}
+	for i, place := range places {
+		worths[i] = r.all[place].kept
+	}
+	return places[slices.Index(worths[:], slices.Min(worths[:]))]
+}
+
+func (r *roster) drop(unwanted func(*subject) bool) {
+	r.all = slices.DeleteFunc(r.all, func(s *subject) bool {
+		goes := unwanted(s)
+		if goes {
+			delete(r.byID, s.id)
+		}
+		return goes
+	})
+}
