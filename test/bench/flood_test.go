@@ -119,7 +119,7 @@ func floodCases(b *testing.B) []floodCase {
 		{name: "bare Nginx", conf: bare("")},
 		{name: "limit_req", conf: bare("limit_req_zone $binary_remote_addr zone=z:32m rate=30r/s; limit_req zone=z burst=300 nodelay;")},
 		{name: "empty Lua handlers", conf: bare(emptyHandlers)},
-		{name: "  and an empty header filter", conf: bare(emptyHandlers+"header_filter_by_lua_block { return }")},
+		{name: "  and an empty header filter", conf: bare(emptyHandlers + "header_filter_by_lua_block { return }")},
 		redisPeer(),
 	}, limitTrafficPeers(b), []floodCase{
 		{name: allowed, conf: ours},
