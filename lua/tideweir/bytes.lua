@@ -1,4 +1,4 @@
--- Two tools for loops over text, which use LuaJIT's FFI where there is one and plain Lua elsewhere.
+-- Tools for loops over text, which use LuaJIT's FFI where there is one and plain Lua elsewhere.
 
 local has_ffi, ffi = pcall(require, "ffi")
 
@@ -15,6 +15,12 @@ function M.array(element, size, value)
     values[i] = value(i)
   end
   return values --[[@as integer[] ]]
+end
+
+---@param pattern string of one character
+---@return integer[] array with 1 for each byte that matches, and 0 for the others
+function M.class(pattern)
+  return M.array("uint8_t", 256, function(code) return string.char(code):find(pattern) and 1 or 0 end)
 end
 
 ---@param text string

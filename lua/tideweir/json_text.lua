@@ -1,16 +1,12 @@
 -- Finds the ends of strings and of white space in JSON text, for those who read it without decoding it.
 
-local find_byte = require("tideweir.bytes").find
+local bytes = require("tideweir.bytes")
 
-local byte, find = string.byte, string.find
+local byte, find_byte = string.byte, bytes.find
 
 local QUOTE, BACKSLASH, SPACE, LETTER_U = byte('"\\ u', 1, 4)
 
-local SHORT_ESCAPE, HEX_DIGIT = {}, {}
-for code = 0, 255 do
-  SHORT_ESCAPE[code] = find('"\\/bfnrt', string.char(code), 1, true) ~= nil
-  HEX_DIGIT[code] = find(string.char(code), "%x") and 1 or 0
-end
+local SHORT_ESCAPE, HEX_DIGIT = bytes.class('["\\/bfnrt]'), bytes.class("%x")
 
 local M = {}
 
@@ -45,20 +41,20 @@ function M.closing_quote(text, first)
   return quote <= #text and quote or nil
 end
 
----@param text string
+---@param text string a whole document
 ---@return boolean
 function M.has_bad_escape(text)
   local at = find_byte(text, BACKSLASH, 1)
   while at <= #text do
-    local code = byte(text, at + 1)
-    if SHORT_ESCAPE[code] then
+    local code = byte(text, at + 1) or 0
+    if SHORT_ESCAPE[code] == 1 then
       at = find_byte(text, BACKSLASH, at + 2)
-    elseif code == LETTER_U and at + 5 <= #text then
-      local a, b, c, d = byte(text, at + 2, at + 5)
+    elseif code == LETTER_U and at + 6 <= #text then
+      local a, b, c, d, following = byte(text, at + 2, at + 6)
       if HEX_DIGIT[a] + HEX_DIGIT[b] + HEX_DIGIT[c] + HEX_DIGIT[d] < 4 then
         return true
       end
-      at = find_byte(text, BACKSLASH, at + 6)
+      at = following == BACKSLASH and at + 6 or find_byte(text, BACKSLASH, at + 6)
     else
       return true
     end

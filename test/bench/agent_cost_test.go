@@ -60,7 +60,7 @@ func toolChat(size int) string {
 			rig.Object{"role": "assistant", "tool_calls": []rig.Object{{"id": id, "function": rig.Object{"name": "find_order", "arguments": `{"customer": "Ann"}`}}}},
 			rig.Object{"role": "tool", "tool_call_id": id, "content": records(200)})
 	}
-	body, _ := json.Marshal(rig.Object{"model": "gpt-4.1", "messages": messages})
+	body, _ := json.Marshal(rig.Object{"model": "gpt-4.1", "max_tokens": 1000, "messages": messages})
 	return string(body)
 }
 

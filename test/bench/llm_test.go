@@ -113,11 +113,17 @@ func BenchmarkLLM(b *testing.B) {
 
 	rows := []string{"Call|Bare µs|Usual adds|We add|Ratio|Usual adds, instructions|We add|Ratio|Redis µs: usual|Ours"}
 	for _, c := range []struct {
-		size, calls int
-		stream      bool
-	}{{4 << 10, 40, true}, {400 << 10, 40, true}, {4 << 10, 500, false}, {400 << 10, 60, false}} {
-		body := chatRequest(c.size, c.stream)
-		call := func(node *rig.Node) { upstream.call(b, node, key.Secret, body, c.stream) }
+		name, body string
+		calls      int
+	}{
+		{"4 KB, 500 events", chatRequest(4<<10, true), 40},
+		{"400 KB, 500 events", chatRequest(400<<10, true), 40},
+		{"4 KB, plain", chatRequest(4<<10, false), 500},
+		{"400 KB, plain", chatRequest(400<<10, false), 60},
+		{"400 KB of short tool calls, plain", toolChat(400 << 10), 30},
+	} {
+		stream := strings.Contains(c.body, `"stream":true`)
+		call := func(node *rig.Node) { upstream.call(b, node, key.Secret, c.body, stream) }
 		work := func(node *rig.Node) {
 			for range c.calls {
 				call(node)
@@ -152,8 +158,7 @@ func BenchmarkLLM(b *testing.B) {
 			node.Stop()
 		}
 		bare, usual, ours := median(bares), median(usuals), median(added)
-		shape := map[bool]string{true: "500 events", false: "plain"}[c.stream]
-		rows = append(rows, fmt.Sprintf("%d KB, %s|%.0f|%.0f|%.0f|%.2f|%.0f|%.0f|%.2f|%.0f|%.0f", c.size>>10, shape, bare, usual, ours, ours/usual,
+		rows = append(rows, fmt.Sprintf("%s|%.0f|%.0f|%.0f|%.2f|%.0f|%.0f|%.2f|%.0f|%.0f", c.name, bare, usual, ours, ours/usual,
 			counts[1]-counts[0], counts[2]-counts[0], (counts[2]-counts[0])/(counts[1]-counts[0]), inRedis[1], inRedis[2]))
 	}
 	require.Zero(b, rig.Call[api.KeyUsage](s, http.MethodGet, "/keys/"+key.ID+"/usage", nil).EstimatedOutputTokens, "every call was metered")

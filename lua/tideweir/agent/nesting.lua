@@ -1,22 +1,21 @@
 -- Reads a body's fields while following its nesting, for those whose meaning depends on where they stand: tool
 -- calls, which count only outside a history, and fields that are named with their parent.
 
+local bytes = require("tideweir.bytes")
 local json_text = require("tideweir.json_text")
 local readers = require("tideweir.agent.fields")
 local texts = require("tideweir.agent.text")
 
-local byte, find, min = string.byte, string.find, math.min
+local byte, find_byte, min = string.byte, bytes.find, math.min
 local closing_quote, skip_space = json_text.closing_quote, json_text.skip_space
 local LONGEST_TEXT = texts.LONGEST_TEXT
 
-local QUOTE, COLON, LETTER_U, OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST = byte('":u{}[]', 1, 7)
+local QUOTE, BACKSLASH, COLON, LETTER_U = byte('"\\:u', 1, 4)
+local OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST = byte("{}[]", 1, 4)
 -- Levels past this are not told apart.
 local DEEPEST = 1000
 
-local PLAIN = {}
-for code = 0, 255 do
-  PLAIN[code] = find('"{}[]', string.char(code), 1, true) and 0 or 1
-end
+local PLAIN = bytes.class('[^"{}[%]]')
 
 -- For each open level: where the name that it stands under begins, whether it is a list, whether it is part of
 -- a history, and the tool call that has been seen in it.
@@ -90,7 +89,7 @@ return function(text, settings, outlines)
     if code == QUOTE then
       local quote = closing_quote(text, at) or length
       if backslash < at then
-        backslash = find(text, "\\", at, true) or length + 1
+        backslash = find_byte(text, BACKSLASH, at)
       end
       -- Its length and first letter rule out most strings, unless it has an escape.
       local size = quote - at

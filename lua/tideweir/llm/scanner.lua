@@ -2,9 +2,10 @@
 -- known places, so the same words in the model's text or in a tool's input count for nothing.
 -- Its fields keep one type each, since LuaJIT compiles a path for every mix of types that it meets.
 
+local bytes = require("tideweir.bytes")
 local json_text = require("tideweir.json_text")
 
-local byte, find, sub = string.byte, string.find, string.sub
+local byte, sub = string.byte, string.sub
 local closing_quote, is_escaped = json_text.closing_quote, json_text.is_escaped
 
 local QUOTE, COLON, COMMA = byte('":,', 1, 3)
@@ -14,10 +15,7 @@ local NO_KEY, LONG_KEY, NOWHERE = "", ("?"):rep(MAX_KEY), {}
 -- Where the scanner is: between strings, or in one that may be a key, that is text, or that is neither.
 local OUTSIDE, IN_WORD, IN_TEXT, IN_VALUE = 0, 1, 2, 3
 
-local PUNCTUATION = {}
-for code = 0, 255 do
-  PUNCTUATION[code] = find('":,{}[]', string.char(code), 1, true) ~= nil
-end
+local PUNCTUATION = bytes.class('[":,{}[%]]')
 
 ---@class Scanner
 ---@field paths table the places to capture: under each key, a name, or the places inside it
@@ -95,7 +93,7 @@ function M.feed(scanner, piece, at)
   while at <= length do
     local code = byte(piece, at)
     at = at + 1
-    if PUNCTUATION[code] then
+    if PUNCTUATION[code] == 1 then
       local depth, key, places = scanner.depth, scanner.key, scanner.places
       scanner.key = NO_KEY
       if depth == 0 then

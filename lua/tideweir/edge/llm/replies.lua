@@ -109,7 +109,7 @@ function M.settle()
   local var, status = ngx.var, ngx.status
   local from_upstream = upstream_status()
   local timed_out = from_upstream == 504 and not (var.upstream_header_time or ""):find("%d$")
-  if from_upstream and not call.status and status < 300 then
+  if from_upstream and from_upstream < 300 and not call.status and status < 300 then
     faults.report("a route has the llm guard in a location without llm.conf, so calls are charged their reservation")
   end
   calls.settle(call, {
