@@ -10,6 +10,7 @@ local debugging = require("tideweir.edge.agent.debug")
 local faults = require("tideweir.edge.faults")
 local fingerprint = require("tideweir.agent.fingerprint")
 local log_variables = require("tideweir.edge.log_variables")
+local memo = require("tideweir.memo")
 local queue = require("tideweir.edge.agent.queue")
 local refusals = require("tideweir.edge.refusal")
 local state = require("tideweir.edge.state")
@@ -39,16 +40,24 @@ local function is_true(value)
   return value ~= nil and (value == "1" or tostring(value):lower() == "true")
 end
 
+local last_number = memo(function(target)
+  return tonumber(target:match(LAST_NUMBER) or "") or false
+end)
+
+local endpoint_of = memo(function(path)
+  return crc32((path:gsub("%d+", "")))
+end)
+
 ---@param route Route
 ---@param headers table
 ---@param gist Gist
 ---@return Visit
 local function visit_of(route, headers, gist)
-  local target, path = var.request_uri, var.uri
-  local in_target, in_body = tonumber(target:match(LAST_NUMBER) or ""), gist.declared.id
+  local target = var.request_uri
+  local in_target, in_body = last_number(target), gist.declared.id
   local id = (in_target or in_body) and (in_target or 0) + (in_body or 0)
   return {
-    resource = (crc32(target) + gist.hash) % 2 ^ 32, endpoint = crc32(in_target and (path:gsub("%d+", "")) or path),
+    resource = (crc32(target) + gist.hash) % 2 ^ 32, endpoint = endpoint_of(var.uri),
     id = id and id < LARGEST_ID and id or nil, bare = behaviour.bareness(headers), strained = tickets.strained(route),
   }
 end
