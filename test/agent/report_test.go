@@ -89,6 +89,7 @@ func TestNewNamesOfKeysMustFollowThePattern(t *testing.T) {
 
 func TestDemandReachesGaugesKEDAAndWebhooks(t *testing.T) {
 	s := start(t, parse("agent: {concurrency: 3}, scale: {per_replica: 4, out_after: 1s, in_after: 1s}"))
+	rig.Binary(t) // now, or the queued requests would time out while it is built
 	notices := make(chan gjson.Result, 100)
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

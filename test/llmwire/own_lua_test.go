@@ -2,6 +2,7 @@ package llmwire_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,4 +79,16 @@ func TestASitesOwnHandlersRunBesideTheMeter(t *testing.T) {
 		text := c.readCut(chatPath, streamChat, standin.Script{Events: 2000, Text: word, Interval: time.Millisecond})
 		assert.Contains(t, text, "used up the key's quota")
 	})
+}
+
+func TestASitesSettingsOfCJSONChangeNoCharge(t *testing.T) {
+	t.Parallel()
+	conf := ownLua
+	conf.Include = strings.Replace(conf.Include, `require("tideweir").init()`, `require("tideweir").init()
+  local cjson = require("cjson")
+  cjson.encode_number_precision(3)
+  if cjson.encode_empty_table_as_object then cjson.encode_empty_table_as_object(false) end`, 1)
+	c := start(t, usualRoutes, conf).caller(t, "roomy")
+	c.post(chatPath, plainChat, standin.Script{Input: 12345, Output: 6789})
+	assert.Equal(t, charge{Input: 12345, Output: 6789}, c.charged(1))
 }
