@@ -14,20 +14,19 @@ x-health: &health {interval: 5s, timeout: 3s, retries: 3, start_period: 60s}
 services:
   redis:
     <<: *service
-    command: [/usr/lib/tideweir/redis, /var/lib/tideweir-redis, /run/tideweir/redis.sock]
+    command: [/usr/lib/tideweir/redis, /var/lib/tideweir-redis, /run/tideweir/redis.sock, /etc/tideweir/tideweir.yaml]
     network_mode: none
-    volumes: ["redis:/var/lib/tideweir-redis", "socket:/run/tideweir"]
+    volumes: ["redis:/var/lib/tideweir-redis", "socket:/run/tideweir", "settings:/etc/tideweir"]
     healthcheck:
       <<: *health
-      test: [CMD, redis-cli, -e, -s, /run/tideweir/redis.sock, dbsize]
+      test: [CMD, redis-cli, -e, -s, /run/tideweir/redis.sock, --user, health, --pass, none, dbsize]
 
   daemon:
     <<: *service
     environment:
       TIDEWEIR_LISTEN: 0.0.0.0:7780
-      TIDEWEIR_REDIS_URL: unix:///run/tideweir/redis.sock
     ports: ["127.0.0.1:7780:7780"]
-    volumes: ["data:/var/lib/tideweir", "socket:/run/tideweir"]
+    volumes: ["data:/var/lib/tideweir", "socket:/run/tideweir", "settings:/etc/tideweir:ro"]
     depends_on:
       redis: {condition: service_healthy}
     healthcheck:
@@ -70,4 +69,4 @@ services:
       <<: *health
       test: [CMD, curl, -fsS, "http://127.0.0.1:8080/tideweir-health"]
 
-volumes: {redis: {}, socket: {}, data: {}, bundle: {}}
+volumes: {redis: {}, socket: {}, settings: {}, data: {}, bundle: {}}

@@ -14,7 +14,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 7780 --user-group --no-create-home --shell /usr/sbin/nologin tideweir \
-    && install -d -o tideweir -g tideweir -m 700 /var/lib/tideweir /var/lib/tideweir-redis /run/tideweir \
+    && install -d -o tideweir -g tideweir -m 700 /var/lib/tideweir /var/lib/tideweir-redis /run/tideweir /etc/tideweir \
         /etc/nginx/tideweir /etc/nginx/tideweir/state
 COPY --from=build /tideweir /usr/bin/tideweir
 COPY scripts/container/ /usr/lib/tideweir/

@@ -33,7 +33,7 @@ func TestTheContainersScriptsMakeAGuardedSiteThatTheDoctorPasses(t *testing.T) {
 		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: user}
 		cmd.Env = []string{
 			"PATH=" + filepath.Dir(rig.Binary(t)) + ":/usr/bin:/bin", "TMPDIR=" + dir,
-			"TIDEWEIR_DATA_DIR=" + dir + "/data", "TIDEWEIR_LISTEN=" + api, "TIDEWEIR_REDIS_URL=unix://" + dir + "/redis.sock",
+			"TIDEWEIR_DATA_DIR=" + dir + "/data", "TIDEWEIR_LISTEN=" + api,
 		}
 		return cmd
 	}
@@ -57,13 +57,15 @@ func TestTheContainersScriptsMakeAGuardedSiteThatTheDoctorPasses(t *testing.T) {
 	}
 
 	start("tideweir demo-upstream "+upstream, "true")
-	start(`./redis "$PWD" "$PWD/redis.sock"`, "redis-cli -e -s redis.sock dbsize")
+	start(`./redis "$PWD" "$PWD/redis.sock" tideweir.yaml`, "redis-cli -e -s redis.sock --user health --pass none dbsize")
+	assert.Contains(t, run("! redis-cli -e -s redis.sock dbsize"), "NOAUTH")
 	start("tideweir serve", "test -e data/contact.json")
 	const setup = `./setup "$PWD/bundle" policy.yaml`
 	run(setup)
 	assert.Contains(t, run(`! ./nginx nginx.conf "$PWD/bundle" `+site+" http://"+upstream+"/path"), "with no path")
 	start(`./nginx nginx.conf "$PWD/bundle" `+site+" http://"+upstream, `tideweir nodes --json | grep '"current": true'`)
-	run("tideweir doctor --nginx-prefix tmp.* --nginx-conf nginx.conf")
+	assert.Contains(t, run("tideweir doctor --nginx-prefix tmp.* --nginx-conf nginx.conf"), "the nodes' user cannot change")
+	assert.Contains(t, run("cat bundle/lua/tideweir/settings.lua"), `login = { "tideweir-edge",`)
 
 	send := func(method, path, key string) (int, string) {
 		request, err := http.NewRequest(method, "http://"+site+path, strings.NewReader(`{"model":"demo","messages":[{"role":"user","content":"Hi"}]}`))
