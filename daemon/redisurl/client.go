@@ -29,6 +29,9 @@ var (
 // Client returns a client that follows the primaries. It connects when it is first used.
 func (t Target) Client() redis.UniversalClient {
 	options := t.options(t.Login, t.Addresses...)
+	if t.Topology != Standalone {
+		options.DialerRetries = 1 // a command's own retries may find the new primary; these would not
+	}
 	switch t.Topology {
 	case Cluster:
 		cluster := options.Cluster()

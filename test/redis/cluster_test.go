@@ -80,13 +80,14 @@ func TestAnEmptiedShardIsRestored(t *testing.T) {
 	// These are in the journal alone.
 	s.Do(http.MethodDelete, "/keys/"+revoked.ID, nil)
 	s.banOutlaw()
+	s.Sync()
 
 	for i, key := range []string{callsKey, controlKey} {
-		epoch := s.Redis.HGet(t.Context(), controlKey, "epoch").Val()
+		epoch := s.epoch()
 		d.shardOf(key).primary.must("flushall")
-		rig.Eventually(t, "the data has a new epoch", func() bool {
-			now := s.Redis.HGet(t.Context(), controlKey, "epoch").Val()
-			return now != "" && now != epoch
+		s.awaitNewEpoch(epoch, func() {
+			require.Equal(t, http.StatusForbidden, s.node.Get(outlaw, "/").Status)
+			require.NotEqual(t, http.StatusOK, s.call(revoked, standin.Script{}))
 		})
 		s.awaitLedger(kept, 0)
 		s.works([]string{"192.0.2.1", "192.0.2.2"}[i])

@@ -3,8 +3,10 @@ package redis_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tideweir/tideweir/test/rig"
 	"github.com/tideweir/tideweir/test/standin"
@@ -28,6 +30,10 @@ func TestAPrimaryIsKilledUnderLoad(t *testing.T) {
 			s := d.site()
 			s.expectOutage()
 			l := s.startLoad()
+			if d.sentinels != nil { // the one that everybody asks first
+				d.sentinels[0].kill()
+				d.sentinels = d.sentinels[1:]
+			}
 			d.crash(d.shardOf(callsKey))
 			l.finish(unreplicated)
 			s.works("192.0.2.1")
@@ -68,8 +74,24 @@ func TestAPlannedFailoverUnderLoadLosesNothing(t *testing.T) {
 	}
 }
 
+// With min-replicas-to-write, that is what a primary does when it is cut off from the rest.
+func TestCallsGoOnWhileAPrimaryTakesNoWrites(t *testing.T) {
+	t.Parallel()
+	d := plainRedis(t).standalone(t)
+	s := d.site()
+	s.expectOutage()
+	l := s.startLoad()
+	d.running()[0].must("config", "set", "min-replicas-to-write", 1)
+	served := l.served.Load()
+	l.goesOn()
+	assert.Greater(t, l.served.Load(), served+2*callers)
+	d.running()[0].must("config", "set", "min-replicas-to-write", 0)
+	l.finish(0)
+}
+
 func TestABanAndARevocationThatNoReplicaGotHoldAfterAFailover(t *testing.T) {
 	t.Parallel()
+	const unreplicatedCalls = 10
 	for name, start := range replicated {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -77,27 +99,41 @@ func TestABanAndARevocationThatNoReplicaGotHoldAfterAFailover(t *testing.T) {
 			s := d.site()
 			s.expectOutage()
 			revoked, kept := s.issue(), s.issue()
-			s.awaitCall(revoked)
+			s.awaitCall(kept)
+			s.awaitLedger(kept, 0)
 			ban := func() {
 				s.banOutlaw()
 				s.awaitBan(outlaw)
 			}
-			revoke := func() { s.Do(http.MethodDelete, "/keys/"+revoked.ID, nil) }
-			if d.sentinels != nil {
-				d.crashAfter(d.shardOf(controlKey), func() { ban(); revoke() })
-			} else {
-				d.crashAfter(d.shardOf(controlKey), ban)
-				s.works("192.0.2.1")
-				d.crashAfter(d.shardOf(callsKey), revoke)
+			revokeAndSpend := func() {
+				s.Do(http.MethodDelete, "/keys/"+revoked.ID, nil)
+				for range unreplicatedCalls {
+					s.awaitCall(kept)
+				}
+				s.awaitLedger(kept, 0)
 			}
-			s.works("192.0.2.2")
+			lose := func(key string, changes ...func()) {
+				epoch := s.epoch()
+				d.crashAfter(d.shardOf(key), changes...)
+				promoted := time.Now()
+				s.awaitNewEpoch(epoch, func() { require.Equal(t, http.StatusForbidden, s.node.Get(outlaw, "/").Status) })
+				t.Logf("the journal was replayed %v after the replica took over", time.Since(promoted).Round(10*time.Millisecond))
+				s.ledger(kept) // once the daemon serves again
+				s.Sync()
+			}
+			if d.sentinels != nil {
+				lose(controlKey, ban, revokeAndSpend)
+			} else {
+				lose(controlKey, ban)
+				s.works("192.0.2.1")
+				lose(callsKey, revokeAndSpend)
+			}
 
-			// A node that starts now knows only what Redis does.
-			s.node = s.Nginx(rig.Conf{})
+			s.node = s.Nginx(rig.Conf{}) // which knows only what Redis does
 			assert.Equal(t, http.StatusForbidden, s.node.Get(outlaw, "/").Status)
 			assert.Equal(t, http.StatusUnauthorized, s.call(revoked, standin.Script{}))
 			assert.Equal(t, http.StatusOK, s.call(kept, standin.Script{}))
-			assert.Contains(t, s.DaemonLog.String(), "Redis and the journal differ")
+			t.Logf("the ledger lacks %d of the %d calls that no replica got", s.awaitLedger(kept, unreplicatedCalls), unreplicatedCalls)
 		})
 	}
 }

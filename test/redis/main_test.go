@@ -99,6 +99,18 @@ func (s *site) awaitBan(client string) {
 	rig.Eventually(s.t, client+" is refused", func() bool { return s.node.Get(client, "/").Status == http.StatusForbidden })
 }
 
+func (s *site) epoch() string { return s.Redis.HGet(s.t.Context(), controlKey, "epoch").Val() }
+
+// awaitNewEpoch waits until the daemon has put back what Redis lost, and checks something all the while.
+func (s *site) awaitNewEpoch(old string, meanwhile func()) {
+	s.t.Helper()
+	rig.Eventually(s.t, "the data has a new epoch", func() bool {
+		meanwhile()
+		now := s.epoch()
+		return now != "" && now != old
+	})
+}
+
 // soon repeats an API call until the daemon has found Redis again.
 func soon[T any](s *site, method, path string, body any) (reply T) {
 	s.t.Helper()

@@ -199,11 +199,13 @@ func (d *deployment) handOver(s *shard) {
 	rig.Eventually(d.t, "the replica takes over", func() bool { return s.primary.replication("role") == "master" })
 }
 
-// crashAfter is crash for a replica that gets none of what changes does.
-func (d *deployment) crashAfter(s *shard, changes func()) {
+// crashAfter is crash for a replica that gets none of some changes.
+func (d *deployment) crashAfter(s *shard, changes ...func()) {
 	s.replica.signal(syscall.SIGSTOP)
 	s.primary.must("client", "kill", "type", "replica")
-	changes()
+	for _, change := range changes {
+		change()
+	}
 	s.primary.kill()
 	s.replica.signal(syscall.SIGCONT)
 	d.awaitFailover(s)

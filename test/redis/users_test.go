@@ -48,6 +48,17 @@ func TestTheNodesUserCanChangeNothingThatAnAdminHasSet(t *testing.T) {
 	}
 }
 
+func TestAPasswordAloneWorksWithAWarningThatNodesShareIt(t *testing.T) {
+	t.Parallel()
+	d := plainRedis(t).standalone(t)
+	d.daemonURL, d.edgeURL = d.adminURL, ""
+	s := d.site()
+	s.works(outlaw)
+	assert.Contains(t, s.DaemonLog.String(), "bundles hold the daemon's own Redis login")
+	d.edgeURL = d.daemonURL
+	d.doctorSays("warning edge_user: .*whoever has a bundle may run")
+}
+
 func do(t *testing.T, client redis.UniversalClient, line string) error {
 	var command []any
 	for word := range strings.FieldsSeq(line) {

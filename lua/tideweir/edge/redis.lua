@@ -10,8 +10,8 @@ local MOST_REDIRECTIONS = 3
 local SCRIPTS = { eval = true, evalsha = true }
 -- Errors by which a server says that it cannot serve the key for now.
 local AWAY = {
-  ASK = true, BUSY = true, CLUSTERDOWN = true, LOADING = true, MASTERDOWN = true, MOVED = true, READONLY = true,
-  TRYAGAIN = true,
+  ASK = true, BUSY = true, CLUSTERDOWN = true, LOADING = true, MASTERDOWN = true, MOVED = true, NOREPLICAS = true,
+  READONLY = true, TRYAGAIN = true,
 }
 
 ---Keys that are on one server.
