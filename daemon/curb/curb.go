@@ -64,7 +64,8 @@ func (c *curb) setLimits(t *trial) {
 }
 
 func (c *curb) postponeAccepting(now time.Time) {
-	if c.acceptAt = now.Add(acceptAfter); c.usual.borrowed {
+	c.acceptAt = now.Add(acceptAfter)
+	if c.usual.borrowed {
 		c.acceptAt = now.Add(acceptNewKeyAfter)
 	}
 }

@@ -41,15 +41,7 @@ type trial struct {
 }
 
 // floor is higher for a key as a whole and for a group, so that the narrowest source is found first.
-func (t *trial) floor() float64 {
-	switch {
-	case t.Type != "":
-		return 1
-	case t.isKey():
-		return 2
-	}
-	return 3
-}
+func (t *trial) floor() float64 { return float64(3 - t.depth()) }
 
 // shifted reports whether calls have only moved here from the key's other models.
 func (t *trial) shifted() bool {

@@ -66,15 +66,6 @@ func (p *Profiles) Judge(fleet activity.Fleet, in Conditions, now time.Time) (ch
 	return changes
 }
 
-func (s *source) depth() int {
-	if s.Type != "" {
-		return 2
-	} else if s.isKey() {
-		return 1
-	}
-	return 0
-}
-
 // excuseParents keeps a key and its group from being blamed for, or learning from, what one source did.
 func (s *source) excuseParents() {
 	for parent := s.parent; parent != nil; parent = parent.parent {
@@ -84,7 +75,8 @@ func (s *source) excuseParents() {
 
 func (p *Profiles) countRunning(fleet activity.Fleet, now time.Time) {
 	for s := range p.active {
-		if s.running, s.oldest = 0, 0; s.curb == nil && now.Sub(s.seen) > activeFor {
+		s.running, s.oldest = 0, 0
+		if s.curb == nil && now.Sub(s.seen) > activeFor {
 			delete(p.active, s)
 		}
 	}

@@ -3,7 +3,6 @@
 package curb
 
 import (
-	"strings"
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/activity"
@@ -33,8 +32,6 @@ func New() *Profiles {
 	return &Profiles{sources: map[Source]*source{}, active: map[*source]bool{}, backends: map[string]*backend{}}
 }
 
-func (s *source) isKey() bool { return s.Type == "" && !strings.HasPrefix(s.Owner, GroupPrefix) }
-
 // sourcesOf returns the sources that a tally counts for, making those that there is room for.
 func (p *Profiles) sourcesOf(t *activity.Tally) (found []*source) {
 	var parent *source
@@ -49,7 +46,8 @@ func (p *Profiles) sourcesOf(t *activity.Tally) (found []*source) {
 				break
 			}
 			s = &source{Source: id}
-			if p.sources[id] = s; id.Type != "" {
+			p.sources[id] = s
+			if id.Type != "" {
 				parent.shapes++
 			}
 		}
@@ -87,7 +85,8 @@ func (p *Profiles) Forget(now time.Time) {
 
 func (p *Profiles) drop(s *source) {
 	delete(p.sources, s.Source)
-	if delete(p.active, s); s.Type != "" {
+	delete(p.active, s)
+	if s.Type != "" {
 		s.parent.shapes--
 	}
 }

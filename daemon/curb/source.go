@@ -2,6 +2,7 @@ package curb
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/tideweir/tideweir/daemon/activity"
@@ -73,6 +74,19 @@ type source struct {
 	curb  *curb
 }
 
+func (s *source) isKey() bool { return s.Type == "" && !strings.HasPrefix(s.Owner, GroupPrefix) }
+
+// depth is 0 for a group, 1 for a key, and 2 for one of a key's models and types.
+func (s *source) depth() int {
+	switch {
+	case s.Type != "":
+		return 2
+	case s.isKey():
+		return 1
+	}
+	return 0
+}
+
 func (s *source) add(t *activity.Tally, at time.Time) {
 	s.route, s.born, s.seen = t.Route, cmp.Or(s.born, at), at
 	// Calls that another source's curb turned away are not this one's doing.
@@ -89,7 +103,8 @@ func (s *source) add(t *activity.Tally, at time.Time) {
 	slowAfter := s.own().slowAfter()
 	for _, e := range t.Ended {
 		s.pulse.add(at, ended, 1)
-		if s.failures -= s.failures / 100; e.Failed {
+		s.failures -= s.failures / 100
+		if e.Failed {
 			s.failures += 0.01
 			s.pulse.add(at, failed, 1)
 			continue

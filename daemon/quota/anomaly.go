@@ -12,6 +12,8 @@ import (
 const (
 	// History is how far back a key's usual hour is taken from.
 	History = 7 * 24 * time.Hour
+	// JudgedAge is the age up to which an hour is still judged: its length, and a little for the job to run.
+	JudgedAge = time.Hour + 2*time.Minute
 	// minActiveHours is the history without which nothing is called unusual.
 	minActiveHours = 24
 	reducedFactor  = 1.5
@@ -62,9 +64,6 @@ func Detect(k *key.Key, rows []usage.Row, rules policy.Anomaly, now time.Time) *
 	}
 	return found
 }
-
-// JudgedAge is the age up to which an hour is still judged: its length, and a little for the job to run.
-const JudgedAge = time.Hour + 2*time.Minute
 
 // DaysNearLimit counts the days on which at least one call in twenty found a quota over 80% used.
 func DaysNearLimit(rows []usage.Row, location *time.Location) int {
