@@ -42,8 +42,8 @@ func TestAPrimaryIsKilledUnderLoad(t *testing.T) {
 	}
 }
 
-func TestAPrimaryFreezesUnderLoadAndWakesReplaced(t *testing.T) {
-	t.Parallel()
+// underLoad puts each replicated topology through a failover of the calls' primary.
+func underLoad(t *testing.T, mayLack int, failOver func(*deployment, *shard, *load)) {
 	for name, start := range replicated {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -51,27 +51,21 @@ func TestAPrimaryFreezesUnderLoadAndWakesReplaced(t *testing.T) {
 			s := d.site()
 			s.expectOutage()
 			l := s.startLoad()
-			d.freeze(d.shardOf(callsKey), l.flows)
-			l.finish(unreplicated)
+			failOver(d, d.shardOf(callsKey), l)
+			l.finish(mayLack)
 			s.works("192.0.2.1")
 		})
 	}
 }
 
+func TestAPrimaryFreezesUnderLoadAndWakesReplaced(t *testing.T) {
+	t.Parallel()
+	underLoad(t, unreplicated, func(d *deployment, s *shard, l *load) { d.freeze(s, l.flows) })
+}
+
 func TestAPlannedFailoverUnderLoadLosesNothing(t *testing.T) {
 	t.Parallel()
-	for name, start := range replicated {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			d := start(plainRedis(t), t)
-			s := d.site()
-			s.expectOutage()
-			l := s.startLoad()
-			d.handOver(d.shardOf(callsKey))
-			l.finish(0)
-			s.works("192.0.2.1")
-		})
-	}
+	underLoad(t, 0, func(d *deployment, s *shard, _ *load) { d.handOver(s) })
 }
 
 // With min-replicas-to-write, that is what a primary does when it is cut off from the rest.
