@@ -2,6 +2,7 @@
 
 local buffer = require("tideweir.edge.event_buffer")
 local cjson = require("cjson").new()
+local clients = require("tideweir.client")
 local device = require("tideweir.edge.device")
 local keys = require("tideweir.edge.keys")
 local mark = require("tideweir.mark")
@@ -18,12 +19,26 @@ local STREAM_BATCHES, STREAM_BYTES = 20000, 128 * 2 ^ 20
 local MAX_LLM_REFUSALS, MAX_CLAIMS = 500, 100
 local IPV4_MAPPED = ("\0"):rep(10) .. "\255\255"
 
+-- The outcomes after which a crawler's claim is passed on: only one that meets a limit needs verifying.
+local CLAIMS = {}
+for name, outcome in pairs(outcomes) do
+  CLAIMS[outcome] = (name:find("THROTTLE") or name:find("BAN") or name:find("SUSPECT") or name:find("CAPTCHA$")) ~= nil
+end
+
 local llm_refusals, llm_refusal_of = {}, {}
 local claims, claimed = {}, {}
 
 local leaving = false
 
 local M = { READS = { GET = true, HEAD = true, OPTIONS = true } }
+
+---For a request that says it is a crawler's.
+local function record_claim()
+  local address = clients.identify(var.binary_remote_addr)
+  if not claimed[address] and #claims < MAX_CLAIMS then
+    claimed[address], claims[#claims + 1] = true, #address == 4 and IPV4_MAPPED .. address or address
+  end
+end
 
 ---@param marks integer those of the device
 ---@param connection Connection
@@ -48,7 +63,11 @@ function M.record(waited)
   local fingerprint, marks = device.fingerprint(connection)
   local cookie, logged_out = device.cookie(sessions and sessions[stamp:sub(1, 4)])
   local duration = time - start_time() - (waited or 0)
-  if stamp:byte(5) == outcomes.DELAYED and not waited then
+  local outcome = stamp:byte(5)
+  if marks == mark.CRAWLER and CLAIMS[outcome] then
+    record_claim()
+  end
+  if outcome == outcomes.DELAYED and not waited then
     duration = tonumber(var.upstream_response_time) or 0
   end
   if buffer.add(stamp, ngx.status, math.max(duration, 0), time + state.skew, fingerprint, cookie) then
@@ -74,13 +93,6 @@ function M.record_llm_refusal(client, route, refusal)
       key = refusal.key, code = refusal.code, reason = refusal.message,
     }
     llm_refusals[#llm_refusals + 1] = llm_refusal_of[kind]
-  end
-end
-
----@param address string of a request that says it is a crawler's
-function M.record_claim(address)
-  if not claimed[address] and #claims < MAX_CLAIMS then
-    claimed[address], claims[#claims + 1] = true, #address == 4 and IPV4_MAPPED .. address or address
   end
 end
 

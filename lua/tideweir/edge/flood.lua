@@ -3,7 +3,6 @@
 local challenge = require("tideweir.edge.challenge")
 local client_hash = require("tideweir.flood.client_hash")
 local clients = require("tideweir.client")
-local crawler = require("tideweir.crawler")
 local device = require("tideweir.edge.device")
 local events = require("tideweir.edge.events")
 local guard = require("tideweir.flood.guard")
@@ -20,12 +19,6 @@ local now, var = ngx.now, ngx.var
 
 local COUNTER_EPOCH = require("tideweir.flood.bucket").EPOCH
 local DEGRADE_HEADER = "X-Tideweir-Degrade"
-
--- The outcomes after which a crawler's claim is passed on.
-local CLAIMS = {}
-for name, outcome in pairs(outcomes) do
-  CLAIMS[outcome] = (name:find("THROTTLE") or name:find("BAN") or name:find("SUSPECT") or name:find("CAPTCHA$")) ~= nil
-end
 
 ---@type Visitor
 local visitor = {
@@ -95,10 +88,6 @@ function M.check(metered)
     return route
   end
   log_variables.of_flood(outcome)
-  -- Only a crawler that meets a limit needs verifying, so other requests pay nothing for it.
-  if CLAIMS[outcome] and crawler.claimed_by(var.http_user_agent) then
-    events.record_claim(address)
-  end
   if refused then
     return route, outcome, wait, limited_by, client
   elseif outcome == outcomes.DEGRADED then
