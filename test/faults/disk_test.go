@@ -3,10 +3,13 @@ package faults_test
 import (
 	"bytes"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -101,4 +104,21 @@ func TestASnapshotOnDiskThatCannotBeUsedGivesWayToTheOneBefore(t *testing.T) {
 		}
 		node.Stop()
 	}
+}
+
+func TestTheBansOnDiskAreWrittenAnewOnceMostHaveEnded(t *testing.T) {
+	t.Parallel()
+	s := oneNode(t)
+	node := s.nodes[0]
+	again := slices.Repeat([]verdict.Verdict{verdict.New(verdict.Ban, netip.MustParsePrefix("192.0.2.1/32"), s.Now(), time.Hour)}, 20_000)
+	require.NoError(t, s.Daemon.Control().Store.PutVerdicts(t.Context(), again...))
+	s.Sync()
+	assert.Less(t, min(s.linesOnDisk(node, "bans.1"), s.linesOnDisk(node, "bans.2")), 10)
+	assert.Positive(t, s.linesOnDisk(node, "bans.2"))
+
+	s.awaitSaved(node)
+	node.Stop()
+	s.RedisProcess.Stop()
+	node.Start()
+	assert.Equal(t, []int{403, 403}, []int{node.Get(mallory, "/").Status, node.Get("192.0.2.1", "/").Status})
 }

@@ -26,7 +26,7 @@ var Edge = []Grant{
 		ReadKeys: `tw:{llm}:fence tw:{llm}:secrets tw:{llm}:quotas tw:{llm}:meters tw:{llm}:curbs:* tw:{llm}:correction:* tw:{llm}:key-changes`,
 	},
 	{
-		Commands: `hget hmget hscan xrange exists`,
+		Commands: `hget hmget hlen hscan xrange exists`,
 		ReadKeys: `tw:{ctl}:meta tw:{ctl}:snapshot tw:{ctl}:verdict-set tw:{ctl}:verdict-log tw:{ctl}:rung-log`,
 	},
 }
