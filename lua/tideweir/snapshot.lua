@@ -82,10 +82,14 @@ function M.route(part)
 end
 
 ---@param part table
+---@param give_way fun()?
 ---@return table
-function M.site(part)
+function M.site(part, give_way)
   local ranges = {}
-  for _, subject in ipairs(part.ranges) do
+  for i, subject in ipairs(part.ranges) do
+    if give_way and i % 100 == 0 then
+      give_way()
+    end
     ranges[subject:gsub("..", from_hex)] = true
   end
   part.ranges, part.static_types = ranges, set_of(part.static_types)
@@ -110,7 +114,7 @@ function M.digests(head)
 end
 
 ---@param revision string
----@param load fun(digest: string, prepare: (fun(part: table): table)?): table returns a decoded part
+---@param load fun(digest: string, prepare: function?): table returns a decoded part
 ---@return Snapshot
 function M.assemble(revision, load)
   local head = load(revision)

@@ -43,11 +43,11 @@ function M.prepare(revision)
   end
   local kept, give_way = {}, pace.new()
   local function load(digest, prepare)
+    give_way()
     local part = loaded[digest]
     if not part then
-      give_way()
       part = cjson.decode(ngx.shared.tideweir_state:get(digest) or error("a part is missing from tideweir_state", 0))
-      part = prepare and prepare(part) or part
+      part = prepare and prepare(part, give_way) or part
     end
     kept[digest] = part
     return part

@@ -10,7 +10,7 @@ local pace = require("tideweir.edge.pace")
 local state = require("tideweir.edge.state")
 local verdict_writer = require("tideweir.verdict_writer")
 
-local PAGE = 500
+local PAGE, LOG_PAGE = 500, 200
 local COPY = "bans"
 -- The copy on disk is written anew once it has this many entries, and twice as many as the set.
 local LEAST_GARBAGE = 10000
@@ -83,7 +83,7 @@ end
 local function read_log(position)
   local last = lists:get("last entry")
   local from = last == 0 and position + 1 or position
-  local log = link.call("xrange", keys.VERDICT_LOG, ("%.0f-0"):format(from), "+", "COUNT", PAGE)
+  local log = link.call("xrange", keys.VERDICT_LOG, ("%.0f-0"):format(from), "+", "COUNT", LOG_PAGE)
   local joins = log[1] and tonumber(log[1][1]:match("%d+")) == from
     and (last == 0 or fingerprint(table.remove(log, 1)) == last)
   return joins and log[1] and log or nil

@@ -36,12 +36,13 @@ local function drop_unused_parts()
   local revision, needed, give_way = shared:get("revision") --[[@as string?]], {}, pace.new()
   for _, digest in ipairs(revision and digests_of(revision) or {}) do
     needed[digest] = true
+    give_way()
   end
   for _, key in ipairs(shared:get_keys(0)) do
     if #key == DIGEST_LENGTH and not needed[key] then
       shared:delete(key)
-      give_way()
     end
+    give_way()
   end
 end
 
@@ -60,6 +61,7 @@ end
 local function fetch_missing(digests)
   local missing, give_way = {}, pace.new()
   for _, digest in ipairs(digests) do
+    give_way()
     missing[#missing + 1] = not shared:ttl(digest) and digest or nil
   end
   for first = 1, #missing, PARTS_AT_ONCE do
