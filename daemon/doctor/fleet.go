@@ -87,8 +87,8 @@ func examineNodes(nodes []api.NodeState) []Finding {
 			found = append(found, checkNodes.found(Fault, "%s has a bundle of version %s, which is not the daemon's", name, node.Version).fix(
 				"run tideweir bundle there again, and reload Nginx"))
 		}
-		if node.Errors > 0 {
-			found = append(found, checkNodes.found(Warning, "%s has had errors since it started, the last being: %s", name, node.LastError).fix(
+		if node.LastError != "" {
+			found = append(found, checkNodes.found(Warning, "%s has had errors in the past hour, the last being: %s", name, node.LastError).fix(
 				"its error log has them all"))
 		}
 	}

@@ -29,7 +29,7 @@ type Node struct {
 	Workers     int    `json:"workers"`
 	Nginx       string `json:"nginx" doc:"Its version"`
 	Dicts       []Dict `json:"dicts"`
-	LastError   string `json:"last_error,omitempty"`
+	LastError   string `json:"last_error,omitempty" doc:"If it was in the past hour"`
 }
 
 // Dict is one of a node's areas of shared memory.
