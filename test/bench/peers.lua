@@ -13,9 +13,11 @@ local M = {}
 
 -- lua-resty-limit-traffic's req and conn. A request within the burst is not delayed, as with `nodelay`.
 
-local function limiters()
-  return require("resty.limit.req").new("requests", RATE, BURST),
-    require("resty.limit.conn").new("connections", CONNECTIONS, 0, 0.5)
+function M.limiters()
+  return {
+    require("resty.limit.req").new("requests", RATE, BURST),
+    require("resty.limit.conn").new("connections", CONNECTIONS, 0, 0.5),
+  }
 end
 
 local function finish_access(admitted, connections, client)
@@ -27,17 +29,15 @@ local function finish_access(admitted, connections, client)
   end
 end
 
----As the library's manual has it.
-function M.combine()
-  local requests, connections = limiters()
+---As the library's manual has it: the limiters are made for each request, and combined.
+function M.limit(limiters, combine)
   local client = ngx.var.binary_remote_addr
-  local delay = require("resty.limit.traffic").combine({ requests, connections }, { client, client })
-  finish_access(delay, connections, client)
+  finish_access(combine(limiters, { client, client }), limiters[2], client)
 end
 
 ---At its fastest: with no loop and no require, so that LuaJIT compiles it.
 function M.tune()
-  local requests, connections = limiters()
+  local requests, connections = unpack(M.limiters())
   function M.tuned()
     local client = ngx.var.binary_remote_addr
     finish_access(requests:incoming(client, true) and connections:incoming(client, true), connections, client)

@@ -47,7 +47,10 @@ func limitTrafficPeers(b *testing.B) []floodCase {
 		files[name] = string(source)
 	}
 	return []floodCase{
-		{name: limitTraffic, conf: peerConf(`access_by_lua_block { require("peers").combine() }
+		{name: limitTraffic, conf: peerConf(`access_by_lua_block {
+				local peers = require("peers")
+				peers.limit(peers.limiters(), require("resty.limit.traffic").combine)
+			}
 			log_by_lua_block { require("peers").leave() }`, files)},
 		{name: "  arranged to compile", conf: peerConf(`init_by_lua_block { require("peers").tune() }
 			access_by_lua_block { package.loaded.peers.tuned() }
