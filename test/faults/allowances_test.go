@@ -162,3 +162,31 @@ func TestAStreamThatOutrunsItsAllowanceIsEndedWithoutBlamingTheQuota(t *testing.
 	assert.Contains(t, string(text), "quotas cannot be checked at the moment")
 	assert.Less(t, strings.Count(string(text), standin.DefaultText), 100)
 }
+
+func TestASlidingWindowRefillsInAnOutage(t *testing.T) {
+	t.Parallel()
+	s := oneNode(t)
+	node, key := s.nodes[0], s.issue(`"overrides": {"requests": {"second": 2}}`)
+	s.grant(key)
+	s.RedisProcess.Stop()
+	began := time.Now()
+	rig.Eventually(t, "it has refilled twice", func() bool {
+		assert.Contains(t, []int{200, 503}, send(node, chat(node, key, hundred)))
+		return s.Upstream.Account(key.ID).Calls >= 1+6
+	})
+	assert.Greater(t, time.Since(began), 2*time.Second, "six calls at two a second")
+}
+
+func TestOnlyUnknownKeysThatTheUpstreamHasAcceptedGetAnAllowance(t *testing.T) {
+	t.Parallel()
+	s := oneNode(t)
+	s.Apply(strings.Replace(shopPolicy, "guards: [llm],", "guards: [llm], llm: {unknown_keys_plan: roomy},", 1))
+	node, accepted, madeUp := s.nodes[0], control.Issued{Secret: "sk-accepted"}, control.Issued{Secret: "sk-made-up"}
+	for range 2 {
+		s.grant(accepted)
+		require.Equal(t, 401, send(node, chat(node, madeUp, standin.Script{Status: 401})))
+	}
+	s.RedisProcess.Stop()
+	assert.Equal(t, 200, send(node, chat(node, accepted, hundred)))
+	assert.Equal(t, 503, send(node, chat(node, madeUp, hundred)))
+}

@@ -31,7 +31,7 @@ const (
 posture: {enabled: false}
 auto_ban: {enabled: false}
 models: [{name: gpt-*, price: {input: 1, output: 2}}]
-plans: [{name: roomy, concurrency: 500, tokens: {hour: 1000000000}}, {name: open}, {name: team, tokens: {day: 10000}}]
+plans: [{name: roomy, concurrency: 500, tokens: {hour: 1000000000}}, {name: team, tokens: {day: 10000}}]
 groups: [{name: team, plan: team}]
 routes:
   - {name: chat, prefix: /v1/, guards: [llm], limit: {rate: 10000/s, burst: 10000, fixed: true}}
