@@ -3,6 +3,8 @@ package faults_test
 import (
 	"net/http"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -68,16 +70,22 @@ func TestNodesWhoseClocksDifferShareSlidingWindowsAndLeases(t *testing.T) {
 func TestNodesWhoseClocksDifferGiveAClientOneLimit(t *testing.T) {
 	t.Parallel()
 	s, fast, slow := skewedNodes(t)
-	s.Apply(`{periods: [], auto_ban: {enabled: false}, routes: [{name: all, limit: {rate: 20/s, burst: 20, fixed: true}}]}`)
+	// The bucket holds five seconds, so a pause of this test wastes none of its tokens.
+	s.Apply(`{periods: [], auto_ban: {enabled: false}, routes: [{name: all, limit: {rate: 20/s, burst: 100, fixed: true}}]}`)
 	s.AwaitFleet()
-	const warmUp, length = 2 * time.Second, 10 * time.Second
-	began, passed := time.Now(), 0.0
-	for sent := 0; time.Since(began) < warmUp+length; sent++ {
+	var passed atomic.Int64
+	var sending sync.WaitGroup
+	began := time.Now()
+	for sent := range 800 {
 		time.Sleep(time.Until(began.Add(time.Duration(sent) * time.Second / 80)))
-		if []*rig.Node{fast, slow}[sent%2].Get("192.0.2.1", "/").Status == 200 && time.Since(began) > warmUp {
-			passed++
-		}
+		sending.Go(func() {
+			if []*rig.Node{fast, slow}[sent%2].Get("192.0.2.1", "/").Status == 200 {
+				passed.Add(1)
+			}
+		})
 	}
-	t.Logf("%.1f a second passed a limit of 20", passed/length.Seconds())
-	assert.InEpsilon(t, 20, passed/length.Seconds(), 0.1)
+	limit := 100 + 20*time.Since(began).Seconds()
+	sending.Wait()
+	t.Logf("%d passed a limit of %.0f", passed.Load(), limit)
+	assert.InEpsilon(t, limit, passed.Load(), 0.1)
 }

@@ -27,10 +27,10 @@ func TestAKilledDaemonCostsNothingAndBansStillEnd(t *testing.T) {
 	l.goesOn()
 	assert.Contains(t, finish(), "[DONE]")
 	assert.Equal(t, statuses{200: 3, 429: 2}, s.nodes[0].Statuses(visitor, "/tight", 5))
+	l.end()
 	assert.Equal(t, 403, s.nodes[1].Get(client, "/").Status)
 	s.Advance(2 * time.Minute)
 	assert.Equal(t, 200, s.nodes[1].Get(client, "/").Status)
-	l.end()
 
 	s.API = s.Serve().API
 	s.reconcile(l.key)
