@@ -110,11 +110,11 @@ func TestTheBansOnDiskAreWrittenAnewOnceMostHaveEnded(t *testing.T) {
 	t.Parallel()
 	s := oneNode(t)
 	node := s.nodes[0]
-	again := slices.Repeat([]verdict.Verdict{verdict.New(verdict.Ban, netip.MustParsePrefix("192.0.2.1/32"), s.Now(), time.Hour)}, 20_000)
+	again := slices.Repeat([]verdict.Verdict{verdict.New(verdict.Ban, netip.MustParsePrefix("192.0.2.1/32"), s.Now(), time.Hour)}, 15_000)
 	require.NoError(t, s.Daemon.Control().Store.PutVerdicts(t.Context(), again...))
 	s.Sync()
-	assert.Less(t, min(s.linesOnDisk(node, "bans.1"), s.linesOnDisk(node, "bans.2")), 10)
-	assert.Positive(t, s.linesOnDisk(node, "bans.2"))
+	entries := len(regexp.MustCompile(`"m\d+"`).FindAll(s.readState(node, "bans.2"), -1))
+	assert.True(t, entries > 0 && entries <= 1+5000, "the copy that was begun after 10,000 changes has %d", entries)
 
 	s.awaitSaved(node)
 	node.Stop()
