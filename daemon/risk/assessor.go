@@ -87,7 +87,7 @@ func (a *Assessor) Observe(e *event.Event, setting *Setting) {
 		a.follow(address, e, setting, millis)
 	} else {
 		address.Last = max(address.Last, millis)
-		address.kept = address.worth()
+		a.subjects.rank(address)
 	}
 	if (e.Outcome == event.Throttled || e.Outcome == event.WouldThrottle) && *setting.AutoBan.Enabled {
 		a.overLimit(address, e, setting, millis)

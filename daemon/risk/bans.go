@@ -97,7 +97,8 @@ func (a *Assessor) Pardon(id rung.Subject, now time.Time) {
 	a.overage.Clear(id.Client, now)
 	a.shadowOverage.Clear(id.Client, now)
 	pardon := func(s *subject) {
-		*s = subject{id: s.id, pardoned: now.UnixMilli(), kept: now.UnixMilli(), Profile: profile.Profile{Last: now.UnixMilli()}}
+		*s = subject{id: s.id, place: s.place, pardoned: now.UnixMilli(), Profile: profile.Profile{Last: now.UnixMilli()}}
+		a.subjects.rank(s)
 		a.findings.Changes = append(a.findings.Changes, rung.Change{Subject: s.id.Key()})
 	}
 	s := a.subject(id)

@@ -55,7 +55,7 @@ func (a *Assessor) follow(address *subject, e *event.Event, setting *Setting, mi
 		if s.unscored += e.Count; urgent || (!idle && (s.unscored >= busyRequests || millis-s.scored >= scoreEvery)) {
 			a.assess(s, address, millis)
 		}
-		s.kept = s.worth()
+		a.subjects.rank(s)
 	}
 }
 

@@ -23,16 +23,11 @@ const (
 // filter is a Bloom filter. lua/tideweir/flood/regulars.lua reads it.
 type filter []byte
 
-func bitsOf(id client.ID) (positions [probes]uint32) {
-	for salt := range positions {
-		positions[salt] = id.Hash(uint32(salt)) % (filterBytes * 8)
-	}
-	return positions
-}
+func bitOf(id client.ID, probe uint32) uint32 { return id.Hash(probe) % (filterBytes * 8) }
 
 func (f filter) has(id client.ID) bool {
-	for _, bit := range bitsOf(id) {
-		if f[bit/8]&(0x80>>(bit%8)) == 0 {
+	for probe := range uint32(probes) {
+		if bit := bitOf(id, probe); f[bit/8]&(0x80>>(bit%8)) == 0 {
 			return false
 		}
 	}
@@ -72,7 +67,8 @@ func (r *Regulars) Review(now time.Time, acceptable func(client.ID) bool) {
 	}
 	for id := range r.older {
 		if acceptable(id) {
-			for _, bit := range bitsOf(id) {
+			for probe := range uint32(probes) {
+				bit := bitOf(id, probe)
 				r.current[bit/8] |= 0x80 >> (bit % 8)
 			}
 		}

@@ -15,13 +15,15 @@ const maxSubjects = 150_000
 type roster struct {
 	byID map[rung.Subject]*subject
 	all  []*subject
+	// worths rank them for staying. Kept apart, a sample of them is mostly in the processor's cache.
+	worths []int64
 }
 
 // admit adds a blank subject, if need be in the place of one of little worth.
-func (r *roster) admit(id rung.Subject) *subject {
+func (r *roster) admit(id rung.Subject, worth int64) *subject {
 	place := len(r.all)
 	if place < maxSubjects {
-		r.all = append(r.all, nil)
+		r.all, r.worths = append(r.all, nil), append(r.worths, 0)
 	} else {
 		place = r.leastWorth()
 		delete(r.byID, r.all[place].id)
@@ -31,10 +33,12 @@ func (r *roster) admit(id rung.Subject) *subject {
 		r.all[place] = new(subject)
 	}
 	s := r.all[place]
-	*s = subject{id: id}
-	r.byID[id] = s
+	*s = subject{id: id, place: place}
+	r.byID[id], r.worths[place] = s, worth
 	return s
 }
+
+func (r *roster) rank(s *subject) { r.worths[s.place] = s.worth() }
 
 // leastWorth reads the whole sample before it compares, so that the reads from memory overlap.
 func (r *roster) leastWorth() int {
@@ -44,17 +48,20 @@ func (r *roster) leastWorth() int {
 		places[i] = rand.IntN(len(r.all))
 	}
 	for i, place := range places {
-		worths[i] = r.all[place].kept
+		worths[i] = r.worths[place]
 	}
 	return places[slices.Index(worths[:], slices.Min(worths[:]))]
 }
 
 func (r *roster) drop(unwanted func(*subject) bool) {
-	r.all = slices.DeleteFunc(r.all, func(s *subject) bool {
-		goes := unwanted(s)
-		if goes {
+	kept := 0
+	for _, s := range r.all {
+		if unwanted(s) {
 			delete(r.byID, s.id)
+			continue
 		}
-		return goes
-	})
+		r.all[kept], r.worths[kept], s.place = s, r.worths[s.place], kept
+		kept++
+	}
+	r.all, r.worths = slices.Delete(r.all, kept, len(r.all)), r.worths[:kept]
 }

@@ -12,8 +12,8 @@ const idleLife = 30 * 60_000
 // subject is what is known of a client, or of one device at its address.
 type subject struct {
 	id rung.Subject
-	// kept ranks it for staying in memory.
-	kept int64
+	// place is where the roster has it.
+	place int
 	profile.Profile
 	standing
 	minutes profile.Minutes
@@ -43,8 +43,7 @@ func (s *subject) worth() int64 {
 func (a *Assessor) subject(id rung.Subject) *subject {
 	s := a.subjects.byID[id]
 	if s == nil {
-		s = a.subjects.admit(id)
-		s.kept = a.settled + 60_000
+		s = a.subjects.admit(id, a.settled+60_000)
 	}
 	return s
 }
