@@ -53,7 +53,9 @@ end
 ---@param routes Route[]
 ---@param own table<RouteNode, integer[]> positions of the routes whose prefix is the node's
 ---@param inherited integer[]
-local function link_candidates(node, routes, own, inherited)
+---@param give_way fun()
+local function link_candidates(node, routes, own, inherited, give_way)
+  give_way()
   local positions = own[node] or {}
   for _, position in ipairs(inherited) do
     positions[#positions + 1] = position
@@ -65,27 +67,30 @@ local function link_candidates(node, routes, own, inherited)
   for branch, child in pairs(node) do
     if type(branch) == "number" then
       child.parent = node
-      link_candidates(child, routes, own, positions)
+      link_candidates(child, routes, own, positions, give_way)
     end
   end
 end
 
 ---@param routes Route[] in matching order, ending with static and default
 ---@param static_types table<string, boolean>
+---@param give_way fun()? called between steps
 ---@return Router
-function M.new(routes, static_types)
+function M.new(routes, static_types, give_way)
+  give_way = give_way or function() end
   local router = {
     root = { prefix = "" }, static = routes[#routes - 1], default = routes[#routes],
     static_types = static_types, uses_host = false,
   }
   local own = {}
   for position = 1, #routes - 2 do
+    give_way()
     local node = insert(router.root, routes[position].prefix)
     own[node] = own[node] or {}
     table.insert(own[node], position)
     router.uses_host = router.uses_host or routes[position].hosts ~= nil
   end
-  link_candidates(router.root, routes, own, {})
+  link_candidates(router.root, routes, own, {}, give_way)
   return router
 end
 

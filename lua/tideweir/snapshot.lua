@@ -115,8 +115,9 @@ end
 
 ---@param revision string
 ---@param load fun(digest: string, prepare: function?): table returns a decoded part
+---@param give_way fun()? called between steps
 ---@return Snapshot
-function M.assemble(revision, load)
+function M.assemble(revision, load, give_way)
   local head = load(revision)
   local site, trial = load(head.site, M.site), head.trial
   local sessions
@@ -129,7 +130,7 @@ function M.assemble(revision, load)
         sessions[all[i].marks[0]:sub(1, 4)] = all[i].session
       end
     end
-    return routes.new(all, site.static_types)
+    return routes.new(all, site.static_types, give_way)
   end
   local own_router, candidate_router = router(head.routes), trial and router(trial.routes)
   return {

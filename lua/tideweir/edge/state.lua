@@ -52,7 +52,7 @@ function M.prepare(revision)
     kept[digest] = part
     return part
   end
-  local snapshot = snapshots.assemble(revision, load)
+  local snapshot = snapshots.assemble(revision, load, give_way)
   snapshot.llm.script_sha = libraries.string.to_hex(ngx.sha1_bin(snapshot.llm.script))
   prepared, loaded = snapshot, kept
   return snapshot
