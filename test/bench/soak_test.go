@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tideweir/tideweir/daemon/challenge"
 	"github.com/tideweir/tideweir/daemon/control"
 	"github.com/tideweir/tideweir/daemon/usage"
 	"github.com/tideweir/tideweir/test/rig"
@@ -48,6 +49,9 @@ func BenchmarkSoak(b *testing.B) {
 	var keys []control.Issued
 	for n := range 20 {
 		keys = append(keys, rig.Call[control.Issued](s, http.MethodPost, "/keys", rig.Object{"name": fmt.Sprint("key-", n), "plan": "wide"}))
+	}
+	for range challenge.BatchesKept { // the pool would take longer than the soak to reach its size
+		require.NoError(b, s.Daemon.Control().Store.AddCaptchas(b.Context(), challenge.NewBatch()))
 	}
 	node := s.Nginx(rig.Conf{Server: soakServer})
 	s.StopDaemon()
