@@ -163,7 +163,7 @@ func TestNodesSayHowTheyStand(t *testing.T) {
 func TestANodeThatCannotTakeTheSnapshotIsBehindUntilItCan(t *testing.T) {
 	t.Parallel()
 	s := rig.Start(t, `{}`)
-	s.Nginx(rig.Conf{})
+	s.Nginx(rig.Conf{}).Log.Expect("the new snapshot is refused")
 	health := func() control.Health { return get[api.List[api.NodeState]](s, "/nodes").Items[0].Health }
 	rig.Eventually(t, "the node is behind", func() bool {
 		require.NoError(t, s.Redis.HSet(context.Background(), "tw:{ctl}:meta", "revision", "one that is not there").Err())

@@ -61,7 +61,7 @@ func BenchmarkSoak(b *testing.B) {
 	ctx, stop := context.WithCancel(b.Context())
 	var load sync.WaitGroup
 	var answered atomic.Int64
-	load.Go(func() { steadily(ctx, 100*time.Millisecond, func(n int) { send(b, node, n*200, 200, usualClient) }) })
+	load.Go(func() { steadily(ctx, 10*time.Millisecond, func(n int) { send(b, node, n*20, 20, usualClient) }) })
 	load.Go(func() {
 		steadily(ctx, 100*time.Millisecond, func(n int) { // a new flooder every ten seconds
 			send(b, node, n*40, 40, func(int) string { return traffic.Address(2*clients + n/100).String() })

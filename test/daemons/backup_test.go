@@ -85,8 +85,7 @@ func TestABackupRestoresEverythingAndKeepsWhatItReplaces(t *testing.T) {
 	require.Len(t, replaced, 1)
 	assert.Contains(t, s.run("alerts"), "data_restored")
 	s.run("restore", replaced[0])
-	s.Sync()
-	assert.Equal(t, http.StatusForbidden, s.node.Get(visitor, "/").Status)
+	s.awaitBan(visitor)
 }
 
 func TestTheDataOfEveryFormatOpensWhole(t *testing.T) {

@@ -82,8 +82,7 @@ func TestChangesThatRedisLosesInACrashAreMadeAgain(t *testing.T) {
 	s.RedisServer.Dir = earlier
 	s.StartRedis()
 	s.awaitRestore(epoch)
-	s.Sync()
-	assert.Equal(t, http.StatusForbidden, s.node.Get("192.0.2.1", "/").Status)
+	s.awaitBan("192.0.2.1")
 	rig.Eventually(t, "the key is refused", func() bool { return s.chat(liveSecret, 1, 1) == http.StatusUnauthorized })
 	assert.EqualValues(t, 3, s.spent().Requests)
 	assert.Contains(t, string(s.Do(http.MethodGet, "/alerts?kind=data_restored", nil)), "made again from the journal")

@@ -109,13 +109,21 @@ func (s *shop) assertFilled() {
 	s.Do(http.MethodPost, "/session", rig.Object{"name": "ops", "password": password})
 	assert.Equal(t, usage.Totals{Requests: 3, InputTokens: 600, OutputTokens: 150, Cost: 900_000}, s.spent())
 
+	s.awaitBan(banned)
 	s.Sync()
-	assert.Equal(t, http.StatusForbidden, s.node.Get(banned, "/").Status)
 	assert.Equal(t, map[int]int{200: 3}, s.node.Statuses(allowed, "/tight", 3))
 	rig.Eventually(t, "the revoked key is refused", func() bool { return s.chat(deadSecret, 1, 1) == http.StatusUnauthorized })
 	rig.Eventually(t, "the key works", func() bool { return s.chat(liveSecret, 150, 50) == http.StatusOK })
 	rig.Eventually(t, "the call is settled", func() bool { return s.spent().Requests == 4 })
-	assert.Equal(t, http.StatusTooManyRequests, s.chat(liveSecret, 1, 1), "950 of the day's 1,000 tokens are spent")
+	status := http.StatusServiceUnavailable // as a worker says until it has heard that the data is back
+	rig.Eventually(t, "Redis decides", func() bool { status = s.chat(liveSecret, 1, 1); return status != http.StatusServiceUnavailable })
+	assert.Equal(t, http.StatusTooManyRequests, status, "950 of the day's 1,000 tokens are spent")
+}
+
+// awaitBan is for restored bans, which Sync cannot tell from those that the node had before.
+func (s *shop) awaitBan(client string) {
+	s.t.Helper()
+	rig.Eventually(s.t, client+" is banned", func() bool { return s.node.Get(client, "/").Status == http.StatusForbidden })
 }
 
 func (s *shop) backups() string { return filepath.Join(s.Settings().DataDir, "backups") }

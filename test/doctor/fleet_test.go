@@ -71,6 +71,8 @@ func TestANodeThatCannotTakeTheLatestPolicy(t *testing.T) {
 	p := admit(t)
 	node := p.Nginx(rig.Conf{})
 	node.Log.Expect("tideweir_state")
+	// Resizing that dict gives the node a new id, and starts within a second cannot be put in order.
+	p.awaitNode("it has run for a while", func(n api.NodeState) bool { return n.Uptime >= 2 })
 	editBundle(t, node, bundle.SizesFile, `tideweir_state +\w+`, "tideweir_state 128k")
 	policy := "routes:\n"
 	for i := range 300 {

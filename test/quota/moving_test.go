@@ -19,7 +19,7 @@ import (
 func TestTheEstimateLearnsWithinBoundsForEachKeyAndModel(t *testing.T) {
 	t.Parallel()
 	g := start(t, chatRoute+plainPlan)
-	prompt := strings.Repeat("The quick brown fox jumps over the lazy dog. ", 40)
+	prompt := strings.Repeat("7, 8; 9. ", 100) // under 1 KB, so it is read whole and its estimate does not vary
 	// An upstream's error teaches nothing, so this only looks.
 	look := func(secret, model string) float64 {
 		return float64(estimate(g.send(secret, chat{Prompt: prompt, Model: model, Script: standin.Script{Status: 500}})))
