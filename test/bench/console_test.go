@@ -39,7 +39,7 @@ func BenchmarkConsole(b *testing.B) {
 		isDownload := strings.Contains(path, ".")
 		if path = strings.TrimPrefix(path, "/api/v1"); found && !isDownload && !slices.ContainsFunc(get.Parameters, func(p struct{ Required bool }) bool { return p.Required }) {
 			if _, err := s.API.Do(b.Context(), http.MethodGet, path, nil); err != nil {
-				rows = append(rows, fmt.Sprintf("%s|%v", path, err))
+				rows = append(rows, fmt.Sprintf("%s: %v||", path, err))
 				continue
 			}
 			timed(path, fixed(path))

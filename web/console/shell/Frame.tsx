@@ -1,11 +1,11 @@
 import { Burger, NavLink } from "@mantine/core";
-import { Suspense, useEffect, useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import type { Session } from "../api/client";
 import { may } from "../api/roles";
 import { t } from "../language";
 import { Dialogs } from "../parts/Dialog";
 import { Page } from "../parts/Page";
-import { Empty, Loading } from "../parts/states";
+import { Empty } from "../parts/states";
 import { Boundary } from "./Boundary";
 import { Lookup } from "./Lookup";
 import { link, place } from "./location";
@@ -79,9 +79,7 @@ export function Frame({ user }: { user: Session }) {
       <main ref={main} tabIndex={-1}>
         {user.site.demo && <p className="demo">{t("This is a demo. Its traffic and history are synthetic.")}</p>}
         <Boundary key={page}>
-          <Suspense fallback={<Loading />}>
-            <View />
-          </Suspense>
+          <View />
         </Boundary>
       </main>
       <Dialogs />

@@ -1,5 +1,5 @@
 import * as icons from "lucide-react";
-import { type ComponentType, lazy } from "react";
+import type { ComponentType } from "react";
 import { may } from "../api/roles";
 import type { Call } from "../api/types";
 import { t } from "../language";
@@ -15,14 +15,12 @@ import { Keys } from "../pages/keys/Keys";
 import { Spend } from "../pages/keys/Spend";
 import { Nodes } from "../pages/nodes/Nodes";
 import { Overview } from "../pages/overview/Overview";
+import { FetchedPolicy } from "../pages/policy/FetchedPolicy";
 import { Promos } from "../pages/promos/Promos";
 import { Reports } from "../pages/Reports";
 import { Reference } from "../pages/reference/Reference";
 import { Route } from "../pages/routes/Route";
 import { Routes } from "../pages/routes/Routes";
-
-// The editor is half of the console's code, and seldom needed.
-const Policy = lazy(async () => ({ default: (await import("../pages/policy/Policy")).Policy }));
 
 export interface Entry {
   page: string;
@@ -76,7 +74,7 @@ const sections = (): [string, Entry[]][] => [
   [
     t("Operations"),
     [
-      { page: "policy", title: t("Policy"), icon: icons.FileCode, needs: "GET /policy", view: Policy },
+      { page: "policy", title: t("Policy"), icon: icons.FileCode, needs: "GET /policy", view: FetchedPolicy },
       { page: "nodes", title: t("Nodes"), icon: icons.Server, needs: "GET /nodes", view: Nodes },
       { page: "alerts", title: t("Alerts"), icon: icons.Bell, needs: "GET /alerts", view: Alerts },
       { page: "reports", title: t("Reports"), icon: icons.ChartColumn, needs: "GET /reports", view: Reports },
