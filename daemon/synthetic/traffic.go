@@ -91,12 +91,16 @@ func (s *Shop) callModels(out *sender) {
 		if i == runaway {
 			share *= 20
 		}
-		out.repeat(s.tidal("chat", share), func() {
+		call := func() {
 			prompt := strings.Repeat(sentence, int(about(liveInput, 0.6))/tokensInIt)
 			out.postJSON(caller, "/v1/chat/completions", object{
 				"model": pick(c.models), "max_tokens": 1000, "messages": []object{{"role": "user", "content": prompt}},
 			}, "Authorization", "Bearer "+c.secret)
-		})
+		}
+		if i == nearBudget {
+			out.start(call) // at once, since its alert comes with its next call
+		}
+		out.repeat(s.tidal("chat", share), call)
 	}
 }
 
