@@ -68,7 +68,7 @@ func TestRoomThatOpenCallsHeldIsFreeAfterARestore(t *testing.T) {
 func TestChangesThatRedisLosesInACrashAreMadeAgain(t *testing.T) {
 	t.Parallel()
 	s, earlier := open(t), filepath.Join(t.TempDir(), "redis")
-	s.DaemonLog.Expect(`pausing|reading a feed failed|a job failed`)
+	s.DaemonLog.Expect(`pausing|reading a feed failed|a job failed|an API call failed.*connection refused`)
 	s.fill()
 	live := s.liveKey()
 	s.RedisProcess.Stop()

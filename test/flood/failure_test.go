@@ -101,7 +101,7 @@ func TestLimitsAndBansHoldWhileRedisIsAway(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s, node := guarded(t)
-			s.DaemonLog.Expect(`pausing|a job failed|reading a feed failed`)
+			s.DaemonLog.Expect(`pausing|a job failed|reading a feed failed|an API call failed.*connection refused`)
 			node.Log.Expect(redisAway)
 			bringBack := takeAway(s)
 			awaitLine(t, node.Log, `tideweir: Redis does not answer`)
@@ -114,7 +114,12 @@ func TestLimitsAndBansHoldWhileRedisIsAway(t *testing.T) {
 
 			bringBack()
 			awaitLine(t, s.DaemonLog, `resuming`)
-			put(s, "bans", alice, "")
+			// The Redis client opens no new connection for up to a second after many have been refused.
+			rig.Eventually(t, "the API takes a ban", func() bool {
+				_, err := s.API.Do(t.Context(), http.MethodPost, "/bans", rig.Object{"target": alice})
+				return err == nil
+			})
+			s.Sync()
 			assert.Equal(t, 403, node.Get(alice, "/").Status)
 		})
 	}

@@ -1,6 +1,7 @@
 package llmwire_test
 
 import (
+	"bufio"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -98,12 +99,15 @@ location /unbuffered/ { ` + proxied + ` proxy_request_buffering off; }`,
 		assert.InDelta(t, 10, leaving.charged(1).EstimatedOutput, 4)
 		assert.Zero(t, get[api.KeyStanding](leaving, "").Running)
 
-		text, _ := io.ReadAll(poor.open(chatPath, streamChat, standin.Script{Events: 2000, Text: word, StallAfter: 1999, Gate: "never"}))
-		assert.Contains(t, string(text), "used up the key's quota")
+		// An SDK stops at the error too. While other streams are open, Nginx may be slow to send the reset after it.
+		cut := poor.open(chatPath, streamChat, standin.Script{Events: 2000, Text: word, StallAfter: 1999, Gate: "never"})
+		for lines := bufio.NewScanner(cut); !strings.Contains(lines.Text(), "used up the key's quota"); {
+			require.True(t, lines.Scan(), "the stream ended with no error event")
+		}
 		assert.Positive(t, poor.charged(1).EstimatedOutput)
 
 		g.Upstream.Release(kept.id)
-		text, err = io.ReadAll(response.Body)
+		text, err := io.ReadAll(response.Body)
 		require.NoError(t, err)
 		assert.Contains(t, string(text), done)
 		assert.Equal(t, chargedExactly, kept.charged(1))
