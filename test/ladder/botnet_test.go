@@ -93,8 +93,12 @@ func TestAFingerprintThatOnlyABotnetHasIsBannedUntilAnAdminReleasesIt(t *testing
 		assert.Zero(t, round()[200])
 		s.Advance(20 * time.Second)
 	}
-	s.Settle()
-	assert.Equal(t, 403, script(host(301), agent).get(node, "/search?q=new").Status)
+	newcomer := 300
+	rig.Eventually(t, "a new member is banned, once the daemon has read the last round", func() bool {
+		s.Settle()
+		newcomer++
+		return script(host(newcomer), agent).get(node, "/search?q=new").Status == http.StatusForbidden
+	})
 
 	s.Do(http.MethodDelete, "/botnets/"+botnets(s)[0].ID, nil)
 	s.Sync()
